@@ -1,0 +1,50 @@
+"""What an RBM is: units, parameters, energies, conditionals and statistics, as pure functions."""
+
+from rbmjax.model import exact
+from rbmjax.model.gradient import (
+    Statistics,
+    centered_gradient,
+    from_centered,
+    plain_gradient,
+    statistics,
+    to_centered,
+)
+from rbmjax.model.rbm import (
+    RBM,
+    energy,
+    free_energy,
+    hidden_field,
+    hidden_free_energy,
+    hidden_mean,
+    sample_hidden,
+    sample_visible,
+    visible_field,
+    visible_mean,
+)
+from rbmjax.model.start import init_model, random_visible
+from rbmjax.model.units import Binary, Potts, Units
+
+__all__ = [
+    "RBM",
+    "Binary",
+    "Potts",
+    "Statistics",
+    "Units",
+    "centered_gradient",
+    "energy",
+    "exact",
+    "free_energy",
+    "from_centered",
+    "hidden_field",
+    "hidden_free_energy",
+    "hidden_mean",
+    "init_model",
+    "plain_gradient",
+    "random_visible",
+    "sample_hidden",
+    "sample_visible",
+    "statistics",
+    "to_centered",
+    "visible_field",
+    "visible_mean",
+]

@@ -1,0 +1,79 @@
+"""The gradient of the log-likelihood, in plain and in centred coordinates.
+
+With offsets μ for v and λ for h, the same model can be written
+−E = (v − μ)·W(h − λ) + a'·v + b'·h + const, where a' = a + Wλ and b' = b + μW. Steps taken in
+(W, a', b') do not depend on which value of a unit is called 1, and learn much faster.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import chex
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Shaped
+
+from rbmjax.model.rbm import RBM, features, hidden_mean, matmul
+
+
+class Statistics(NamedTuple):
+    """⟨vh⟩, ⟨v⟩ and ⟨h⟩, under the data or under the model."""
+
+    pairs: Float[Array, "visible *q hidden"]
+    visible: Float[Array, "visible *q"]
+    hidden: Float[Array, "hidden"]
+
+
+def statistics(
+    model: RBM,
+    visible: Shaped[Array, "samples visible"],
+    sample_weights: Float[Array, "samples"] | None = None,
+) -> Statistics:
+    """Weighted averages over the rows of `visible`, with h at its mean given v."""
+    chex.assert_rank(visible, 2)
+    v, h = features(model, visible), hidden_mean(model, visible)
+    share = jnp.ones(len(v)) if sample_weights is None else jnp.asarray(sample_weights)
+    share = (share / share.sum()).astype(v.dtype)
+    return Statistics(
+        matmul(v.T, share[:, None] * h).reshape(model.weights.shape),
+        matmul(share, v).reshape(model.visible_bias.shape),
+        matmul(share, h),
+    )
+
+
+def plain_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
+    """The derivative of the mean log-likelihood by (W, a, b): data term minus model term."""
+    return RBM(*(d - m for d, m in zip(data_term, model_term, strict=True)), units=model.units)
+
+
+def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
+    """The derivative by (W, a', b'), centred on the data's means.
+
+    That is (Δ⟨(v − μ)(h − λ)⟩, Δ⟨v⟩, Δ⟨h⟩). Pass it, or an optimiser's step made from it,
+    through `from_centered` before adding it to a model.
+    """
+    plain = plain_gradient(model, data_term, model_term)
+    weights = (
+        plain.weights
+        - plain.visible_bias[..., None] * data_term.hidden
+        - data_term.visible[..., None] * plain.hidden_bias
+    )
+    return replace(plain, weights=weights)
+
+
+def to_centered(model: RBM, means: Statistics) -> RBM:
+    """(W, a, b) → (W, a + Wλ, b + μW), with μ and λ from `means`."""
+    return _shift(model, means.visible, means.hidden)
+
+
+def from_centered(centered: RBM, means: Statistics) -> RBM:
+    """(W, a', b') → (W, a' − Wλ, b' − μW). It is linear, so it maps steps as well as models."""
+    return _shift(centered, -means.visible, -means.hidden)
+
+
+def _shift(model: RBM, visible: Array, hidden: Array) -> RBM:
+    return replace(
+        model,
+        visible_bias=model.visible_bias + matmul(model.weights, hidden),
+        hidden_bias=model.hidden_bias + matmul(visible.ravel(), model.matrix),
+    )

@@ -1,0 +1,116 @@
+"""The parameters of an RBM, its energies and its conditional laws.
+
+Every function takes states with any leading batch axes. ``*q`` in a shape is empty for binary
+visible units, and the number of colours for Potts units. Hidden units are binary.
+"""
+
+from dataclasses import dataclass, field
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Shaped
+
+from rbmjax.model.units import BINARY, Units
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class RBM:
+    """p(v, h) ∝ exp(v·Wh + a·v + b·h). A pytree whose leaves are W, a and b.
+
+    >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
+    >>> model.num_visible, model.num_hidden
+    (3, 2)
+    """
+
+    weights: Float[Array, "visible *q hidden"]
+    visible_bias: Float[Array, "visible *q"]
+    hidden_bias: Float[Array, "hidden"]
+    units: Units = field(default=BINARY, metadata={"static": True})
+
+    @property
+    def num_visible(self) -> int:
+        return self.visible_bias.shape[0]
+
+    @property
+    def num_hidden(self) -> int:
+        return self.hidden_bias.shape[0]
+
+    @property
+    def matrix(self) -> Float[Array, "features hidden"]:
+        """W with its site and colour axes merged."""
+        return self.weights.reshape(-1, self.num_hidden)
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """A product at full precision. The default on GPUs and TPUs shifts free energies by 0.1 nat."""
+    return jnp.matmul(left, right, precision="highest")
+
+
+def features(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch f"]:
+    """The embedding of visible states, flat, in the order of the rows of `RBM.matrix`."""
+    chex.assert_axis_dimension(visible, -1, model.num_visible)
+    embedded = model.units.embed(visible, model.weights.dtype)
+    return embedded.reshape(*visible.shape[:-1], model.visible_bias.size)
+
+
+def hidden_field(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch h"]:
+    """b + vW."""
+    return model.hidden_bias + matmul(features(model, visible), model.matrix)
+
+
+def visible_field(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
+    """a + Wh, of shape (*batch, visible, *q)."""
+    flat = matmul(BINARY.embed(hidden, model.weights.dtype), model.matrix.T)
+    return model.visible_bias + flat.reshape(*hidden.shape[:-1], *model.visible_bias.shape)
+
+
+def hidden_mean(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch h"]:
+    """The mean of h given v."""
+    return BINARY.mean(hidden_field(model, visible))
+
+
+def visible_mean(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
+    """The mean of the embedding of v given h, of shape (*batch, visible, *q)."""
+    return model.units.mean(visible_field(model, hidden))
+
+
+def sample_hidden(key: Array, model: RBM, visible: Shaped[Array, "*batch visible"]) -> Array:
+    """A draw of h given v."""
+    return BINARY.draw(key, hidden_field(model, visible))
+
+
+def sample_visible(key: Array, model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
+    """A draw of v given h."""
+    return model.units.draw(key, visible_field(model, hidden))
+
+
+def energy(
+    model: RBM, visible: Shaped[Array, "*batch visible"], hidden: Shaped[Array, "*batch hidden"]
+) -> Float[Array, "*batch"]:
+    """E(v, h) = −v·Wh − a·v − b·h."""
+    return -_bias_term(model, visible) - (hidden_field(model, visible) * hidden).sum(-1)
+
+
+def free_energy(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch"]:
+    """F(v) = −a·v − Σ softplus(b + vW), so that p(v) = exp(−F(v)) / Z.
+
+    >>> model = RBM(jnp.zeros((3, 2)), jnp.ones(3), jnp.zeros(2))
+    >>> print(f"{free_energy(model, jnp.array([1, 0, 1])):.3f}")  # −2 − 2 ln 2
+    -3.386
+    """
+    return -_bias_term(model, visible) - BINARY.log_normalizer(hidden_field(model, visible)).sum(-1)
+
+
+def hidden_free_energy(
+    model: RBM, hidden: Shaped[Array, "*batch hidden"]
+) -> Float[Array, "*batch"]:
+    """The same with v summed out: p(h) = exp(−F(h)) / Z."""
+    sites = model.units.log_normalizer(visible_field(model, hidden))
+    return -(hidden * model.hidden_bias).sum(-1) - sites.sum(-1)
+
+
+def _bias_term(model: RBM, visible: Array) -> Array:
+    return matmul(features(model, visible), model.visible_bias.ravel())

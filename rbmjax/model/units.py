@@ -1,0 +1,103 @@
+"""Kinds of unit. Everything that differs between binary and Potts sites is here.
+
+A *state* holds one small integer per site. Its *embedding*, and the field that acts on it, have
+the extra trailing axes ``site_shape``: none for a binary site, (q,) for a Potts site.
+"""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike, DTypeLike
+
+from rbmjax.model.stream import uniform
+
+STATE_DTYPE = jnp.uint8
+
+
+@dataclass(frozen=True)
+class Binary:
+    """Sites that are 0 or 1."""
+
+    @property
+    def num_colours(self) -> int:
+        return 2
+
+    @property
+    def site_shape(self) -> tuple[int, ...]:
+        return ()
+
+    def embed(self, state: ArrayLike, dtype: DTypeLike = jnp.float32) -> Array:
+        return jnp.asarray(state).astype(dtype)
+
+    def total(self, values: Array) -> Array:
+        """Sum over the axes of one site."""
+        return values
+
+    def mean(self, field: Array) -> Array:
+        return jax.nn.sigmoid(field)
+
+    def field_for(self, mean: Array) -> Array:
+        """The inverse of `mean`."""
+        return jnp.log(mean) - jnp.log1p(-mean)
+
+    def log_normalizer(self, field: Array) -> Array:
+        return jax.nn.softplus(field)
+
+    def draw(self, key: Array, field: Array) -> Array:
+        return (uniform(key, field.shape) < self.mean(field)).astype(STATE_DTYPE)
+
+    def noise(self, key: Array, shape: tuple[int, ...]) -> Array:
+        """Logistic noise: ``choose(field + noise)`` has the law of ``draw(field)``."""
+        u = uniform(key, shape)
+        return jnp.log(u / (1 - u))
+
+    def choose(self, noisy_field: Array) -> Array:
+        return (noisy_field > 0).astype(STATE_DTYPE)
+
+
+@dataclass(frozen=True)
+class Potts:
+    """Sites that take one of `num_colours` values, embedded as one-hot vectors."""
+
+    num_colours: int
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.num_colours <= 256:
+            raise ValueError(f"a Potts site has 2 to 256 colours, not {self.num_colours}")
+
+    @property
+    def site_shape(self) -> tuple[int, ...]:
+        return (self.num_colours,)
+
+    def embed(self, state: ArrayLike, dtype: DTypeLike = jnp.float32) -> Array:
+        return jax.nn.one_hot(state, self.num_colours, dtype=dtype)
+
+    def total(self, values: Array) -> Array:
+        """Sum over the axes of one site."""
+        return values.sum(-1)
+
+    def mean(self, field: Array) -> Array:
+        return jax.nn.softmax(field)
+
+    def field_for(self, mean: Array) -> Array:
+        """The inverse of `mean` that sums to zero over colours."""
+        return jnp.log(mean) - jnp.log(mean).mean(-1, keepdims=True)
+
+    def log_normalizer(self, field: Array) -> Array:
+        return jax.nn.logsumexp(field, -1)
+
+    def draw(self, key: Array, field: Array) -> Array:
+        return self.choose(field + self.noise(key, field.shape))
+
+    def noise(self, key: Array, shape: tuple[int, ...]) -> Array:
+        """Gumbel noise: ``choose(field + noise)`` has the law of ``draw(field)``."""
+        return -jnp.log(-jnp.log(uniform(key, shape)))
+
+    def choose(self, noisy_field: Array) -> Array:
+        return noisy_field.argmax(-1).astype(STATE_DTYPE)
+
+
+Units = Binary | Potts
+BINARY = Binary()
