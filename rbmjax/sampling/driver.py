@@ -1,0 +1,44 @@
+"""Run any kernel for many sweeps."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+StateT = TypeVar("StateT")
+
+
+@partial(jax.jit, static_argnames=("step", "num_sweeps", "record"))
+def run(
+    key: Array,
+    step: Callable[..., tuple[StateT, Any]],
+    params: Any,
+    state: StateT,
+    *args: Any,
+    num_sweeps: int,
+    record: Callable[[StateT, Any], Any] | None = None,
+) -> tuple[StateT, Any]:
+    """Apply ``step(key, params, state, *args)`` `num_sweeps` times in one scan.
+
+    Returns the last state, and ``record(state, info)`` of every sweep, stacked (None without it).
+
+    >>> from rbmjax.model import RBM
+    >>> from rbmjax.sampling import gibbs
+    >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
+    >>> chains = gibbs.init(jnp.zeros((50, 3)))
+    >>> chains, hidden = run(
+    ...     jax.random.key(0), gibbs.step, model, chains,
+    ...     num_sweeps=10, record=lambda state, info: info.hidden,
+    ... )
+    >>> hidden.shape
+    (10, 50, 2)
+    """
+
+    def sweep(state: StateT, number: Array) -> tuple[StateT, Any]:
+        state, info = step(jax.random.fold_in(key, number), params, state, *args)
+        return state, None if record is None else record(state, info)
+
+    return lax.scan(sweep, state, jnp.arange(num_sweeps))

@@ -1,0 +1,49 @@
+"""Tethered Monte Carlo for any kernel: windows, the potential, averages, samples and a verdict."""
+
+from rbmjax.tether.directions import (
+    default_stiffness,
+    order_parameters,
+    principal_components,
+    principal_directions,
+    scale_directions,
+    singular_directions,
+)
+from rbmjax.tether.kernel import Kernel, Tether, TetherError, time_average
+from rbmjax.tether.measure import Ensemble, Measurement, measure
+from rbmjax.tether.potential import integrate
+from rbmjax.tether.profile import Estimate, Profile, Region, estimate_profile
+from rbmjax.tether.reweight import average, generate
+from rbmjax.tether.survey import Starts, SurveyConfig, survey
+from rbmjax.tether.verdict import Checks, Verdict
+from rbmjax.tether.windows import Windows, cover, grid
+
+__all__ = [
+    "Checks",
+    "Ensemble",
+    "Estimate",
+    "Kernel",
+    "Measurement",
+    "Profile",
+    "Region",
+    "Starts",
+    "SurveyConfig",
+    "Tether",
+    "TetherError",
+    "Verdict",
+    "Windows",
+    "average",
+    "cover",
+    "default_stiffness",
+    "estimate_profile",
+    "generate",
+    "grid",
+    "integrate",
+    "measure",
+    "order_parameters",
+    "principal_components",
+    "principal_directions",
+    "scale_directions",
+    "singular_directions",
+    "survey",
+    "time_average",
+]

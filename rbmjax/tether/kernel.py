@@ -1,0 +1,92 @@
+"""What the tether asks of a kernel, and how it runs one over many chains."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jaxtyping import Float
+
+
+class TetherError(ValueError):
+    """Directions, windows or a region that cannot be used. The message names the cause."""
+
+
+class Tether(NamedTuple):
+    """The penalty Σ stiffness (center − m)² / 2 on the order parameters m = directions · v."""
+
+    directions: Float[Array | np.ndarray, "dims visible *q"]
+    center: Float[Array | np.ndarray, "*batch dims"]
+    stiffness: Float[Array | np.ndarray, "dims"]
+
+
+Kernel = Callable[[Array, Any, Any, Tether], tuple[Any, Any]]
+"""``kernel(key, params, state, tether) -> (state, info)``, on a batch of chains.
+
+The state is any pytree whose leaves begin with the batch axis. ``info.order`` is m, and
+``info.force`` is m̂ − m or anything with the same mean. Both have the shape (chains, dims).
+"""
+
+Record = Callable[[Any, Any, Any, Tether], Any]
+"""``record(params, state, info, tether)``: a pytree of arrays that begin with the batch axis."""
+
+BLOCK_SIZE = 1024
+"""The chains that run at a time. It bounds memory, and lets one compilation serve any grid."""
+
+
+@partial(jax.jit, static_argnames=("kernel", "record"))
+def time_average(
+    key: Array,
+    kernel: Kernel,
+    params: Any,
+    state: Any,
+    tether: Tether,
+    num_sweeps: int | Array,
+    record: Record,
+) -> tuple[Any, Any]:
+    """Sweep, and return the last state with each chain's mean of `record` over the sweeps.
+
+    `num_sweeps` is traced, so changing it compiles nothing.
+    """
+
+    def sweep(number: Array, state: Any) -> tuple[Any, Any]:
+        state, info = kernel(jax.random.fold_in(key, number), params, state, tether)
+        return state, record(params, state, info, tether)
+
+    def accumulate(number: Array, carry: tuple[Any, Any]) -> tuple[Any, Any]:
+        state, values = sweep(number, carry[0])
+        return state, jax.tree.map(jnp.add, carry[1], values)
+
+    shapes = jax.eval_shape(sweep, 0, state)[1]
+    zeros = jax.tree.map(lambda x: jnp.zeros(x.shape, jnp.result_type(x, jnp.float32)), shapes)
+    state, totals = lax.fori_loop(0, num_sweeps, accumulate, (state, zeros))
+    return state, jax.tree.map(lambda total: total / num_sweeps, totals)
+
+
+def record_nothing(params: Any, state: Any, info: Any, tether: Tether) -> None:
+    """The record of sweeps that only relax the chains."""
+
+
+def blocks(count: int, block_size: int) -> list[tuple[np.ndarray, int]]:
+    """Split `count` chains into blocks of one size: the indices of each, and how many are its own.
+
+    The last block is filled up with repeats, which the caller drops.
+    """
+    size = min(block_size, 2 ** (count - 1).bit_length())
+    return [
+        (np.arange(first, first + size) % count, min(size, count - first))
+        for first in range(0, count, size)
+    ]
+
+
+def take(tree: Any, index: Any) -> Any:
+    """Index the leading axis of every leaf, on the host."""
+    return jax.tree.map(lambda leaf: np.asarray(leaf)[index], tree)
+
+
+def join(trees: list[Any]) -> Any:
+    """Concatenate the leading axis of every leaf, on the host."""
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves), *trees)

@@ -1,0 +1,55 @@
+"""From mean forces to the potential Ω, and from Ω to p(m̂)."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.scipy.sparse.linalg import cg
+from jaxtyping import Float
+
+from rbmjax.tether.windows import Windows
+
+
+@jax.jit
+def integrate(
+    windows: Windows,
+    force: Float[Array, "windows dims"],
+    variance: Float[Array, "windows dims"] | None = None,
+) -> Float[Array, "windows"]:
+    """ln p(m̂) = −αΩ(m̂) on the windows, normalised to sum to one, from ∇Ω = ⟨m̂ − m⟩.
+
+    The trapezoid rule gives the rise of αΩ along each edge of the grid, and αΩ is the
+    least-squares fit to all of them. With the `variance` of m in each window, whose force has the
+    slope 1 − α Var(m), the rule is of fourth order.
+
+    >>> from rbmjax.tether.windows import grid
+    >>> windows = grid([-1.0], [1.0], spacing=1.0, stiffness=2.0)
+    >>> log_probability = integrate(windows, force=windows.centers)  # Ω = m̂²/2
+    >>> print((log_probability - log_probability[1]).round(3))
+    [-1.  0. -1.]
+    """
+    above, below = windows.above, windows.below
+    own = jnp.arange(len(above))[:, None]
+
+    def at(neighbour: Array, values: Array) -> Array:
+        return jnp.take_along_axis(values, neighbour, axis=0)
+
+    rise = windows.spacing * (force + at(above, force)) / 2
+    if variance is not None:
+        slope = 1 - windows.stiffness * variance
+        rise += windows.spacing**2 * (slope - at(above, slope)) / 12
+    rise = jnp.where(above == own, 0, windows.stiffness * rise)
+
+    def laplacian(potential: Array) -> Array:
+        here = potential[:, None]
+        return ((here - potential[above]) + (here - potential[below])).sum(1)
+
+    def correction(potential: Array) -> Array:
+        misfit = rise - (potential[above] - potential[:, None])
+        source = (jnp.where(below == own, 0, at(below, misfit)) - misfit).sum(1)
+        # The Laplacian annihilates constants, so rounding must not leave one in the source.
+        return cg(laplacian, source - source.mean(), tol=1e-4, maxiter=2 * len(above))[0]
+
+    # Conjugate gradients need no matrix. The second pass removes what the first left, which in
+    # float32 on a long grid can reach a tenth of a nat.
+    potential = correction(jnp.zeros(len(above), rise.dtype))
+    return jax.nn.log_softmax(-potential - correction(potential))

@@ -1,0 +1,93 @@
+"""Whether a profile can be trusted, and if not, what to change."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+TOLERANCE = 0.05
+"""The share of the mass that may be misplaced in a profile that is called reliable."""
+
+EDGE_TOLERANCE = 0.005
+MEMORY_TOLERANCE = 0.005
+WIDEST_SPACING = 2.0
+
+
+class Verdict(NamedTuple):
+    reliable: bool
+    reasons: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "reliable" if self.reliable else "\n- ".join(["NOT reliable:", *self.reasons])
+
+
+class Checks(NamedTuple):
+    """What a verdict rests on. The first three are shares of the mass that could be misplaced."""
+
+    noise: float  # The standard error, from the scatter of the replicas.
+    starts: float  # Between the replicas of one start and those of the other.
+    grid: float  # Between all windows and every second one.
+    edge: float  # The mass in windows that lack a neighbour.
+    memory: float  # How much nearer a chain is to its own past than to another's, beyond chance.
+    spacing: float  # In widths of the tether, 1/√α.
+
+
+def judge(checks: Checks) -> Verdict:
+    """Reliable if every check is within its limit. NaN is within none."""
+    rules = [
+        (
+            checks.noise <= TOLERANCE / 2,
+            f"the replicas scatter, with a standard error of {checks.noise:.2f} of the mass: "
+            "raise the effort",
+        ),
+        (
+            checks.starts <= TOLERANCE,
+            f"chains from different starts disagree on {checks.starts:.2f} of the mass: "
+            "raise the stiffness, the dims or the effort",
+        ),
+        (
+            checks.grid <= TOLERANCE,
+            f"a grid of every second window moves {checks.grid:.2f} of the mass: "
+            "lower the spacing or raise the effort",
+        ),
+        (
+            checks.edge <= EDGE_TOLERANCE,
+            f"{checks.edge:.3f} of the mass lies at the edge of the grid: "
+            "raise the effort, so that the grid can grow",
+        ),
+        (
+            checks.memory <= MEMORY_TOLERANCE,
+            "chains in one window stay in different states, so a barrier runs across the "
+            "tethered directions: raise the dims or choose other directions",
+        ),
+        (
+            checks.spacing <= WIDEST_SPACING,
+            f"the windows are {checks.spacing:.1f} tether widths apart and do not overlap: "
+            "lower the spacing or the stiffness",
+        ),
+    ]
+    reasons = tuple(reason for passed, reason in rules if not passed)
+    return Verdict(not reasons, reasons)
+
+
+def misplaced_mass(log_probability: np.ndarray, deviation: np.ndarray) -> float:
+    """The total variation that `deviation` causes in p, added to or taken from ln p.
+
+    Both signs count: two estimates that give a mode −20 and −8 nats agree on every mass, but an
+    error of 12 nats the other way would make that mode the main one.
+    """
+    probability = softmax(log_probability)
+    shifted = softmax([log_probability + deviation, log_probability - deviation], axis=1)
+    return float(np.abs(shifted - probability).sum(1).max() / 2)
+
+
+def memory(probability: np.ndarray, moved: np.ndarray, apart: np.ndarray) -> float:
+    """1 − moved/apart over the windows that carry weight, less four standard errors.
+
+    A chain that has forgotten its past is as far from it as from another chain's, which gives 0.
+    """
+    scale = (apart @ probability).mean()
+    if scale == 0:
+        return 0.0
+    by_replica = (apart - moved) @ probability / scale
+    return max(0.0, by_replica.mean() - 4 * by_replica.std(ddof=1) / np.sqrt(len(by_replica)))

@@ -1,0 +1,129 @@
+"""Windows: the values of m̂ at which chains are held. They are a connected part of a grid."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rbmjax.tether.kernel import TetherError
+
+MAX_WINDOWS = 100_000
+
+
+class Windows(NamedTuple):
+    """K windows at ``origin + index * spacing``.
+
+    `above` and `below` number each window's neighbours along every axis. Where there is none
+    they point at the window itself.
+    """
+
+    index: np.ndarray  # (K, dims)
+    origin: np.ndarray  # (dims,)
+    spacing: np.ndarray  # (dims,)
+    stiffness: np.ndarray  # (dims,)
+    above: np.ndarray  # (K, dims)
+    below: np.ndarray  # (K, dims)
+
+    @property
+    def centers(self) -> np.ndarray:
+        return self.origin + self.index * self.spacing
+
+    @property
+    def num_windows(self) -> int:
+        return len(self.index)
+
+    @property
+    def on_edge(self) -> np.ndarray:
+        """Whether each window lacks a neighbour."""
+        own = np.arange(self.num_windows)[:, None]
+        return ((self.above == own) | (self.below == own)).any(1)
+
+
+def grid(lower: ArrayLike, upper: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike) -> Windows:
+    """Every window of the box from `lower` to at least `upper`.
+
+    >>> grid([0.0], [1.0], spacing=0.25, stiffness=16.0).centers.ravel().tolist()
+    [0.0, 0.25, 0.5, 0.75, 1.0]
+    """
+    lower, upper = np.atleast_1d(lower), np.atleast_1d(upper)
+    if not (lower < upper).all():
+        raise TetherError(f"the grid's lower corner {lower} is not below its upper one {upper}")
+    counts = np.ceil((upper - lower) / spacing - 1e-6) + 1
+    _check_size(counts.prod())
+    index = np.indices(counts.astype(int)).reshape(len(counts), -1).T
+    return _link(index, lower, spacing, stiffness)
+
+
+def cover(points: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike, margin: float) -> Windows:
+    """Windows on the (count, dims) `points`, on the way from each to their mean, and `margin` round.
+
+    The ways connect the clusters, and cost far fewer windows than the whole box.
+    """
+    points = np.asarray(points, np.float64)
+    origin = points.mean(0)
+    cells = np.unique(np.round((points - origin) / spacing), axis=0)
+    reach = np.abs(cells).max()
+    _check_size(reach)
+    index = np.zeros((1, points.shape[1]))
+    for fractions in np.array_split(np.linspace(0, 1, int(reach) + 2), 1 + int(reach) // 32):
+        ways = np.round(fractions[:, None, None] * cells).reshape(-1, points.shape[1])
+        index = np.unique(np.concatenate([index, ways]), axis=0)
+        _check_size(len(index))
+    # A way may step along all axes at once. Neighbours out to dims // 2 join such steps.
+    layers = max(round(margin / np.min(spacing)), points.shape[1] // 2, 1)
+    windows = _link(index, origin, spacing, stiffness)
+    return widen(windows, windows.centers, layers)
+
+
+def widen(windows: Windows, points: np.ndarray, layers: int) -> Windows:
+    """Add the windows within `layers` steps of `points`, which lie at or next to present ones."""
+    added = np.round((points - windows.origin) / windows.spacing).astype(int)
+    unit = np.eye(added.shape[1], dtype=int)
+    steps = np.concatenate([unit, -unit, 0 * unit[:1]])
+    for _ in range(layers):
+        added = np.unique((added[:, None] + steps).reshape(-1, len(unit)), axis=0)
+        _check_size(len(added))
+    index = np.concatenate([windows.index, added])
+    return _link(index, windows.origin, windows.spacing, windows.stiffness)
+
+
+def refine(windows: Windows) -> Windows:
+    """Split each window's cell in two along every axis."""
+    corners = np.array(list(itertools.product((0, 1), repeat=windows.index.shape[1])))
+    index = (2 * windows.index[:, None] + corners).reshape(-1, corners.shape[1])
+    origin = windows.origin - windows.spacing / 4
+    return _link(index, origin, windows.spacing / 2, windows.stiffness)
+
+
+def every_second(windows: Windows) -> tuple[Windows, np.ndarray]:
+    """The grid of every second window along each axis, and the numbers of those windows."""
+    kept = np.flatnonzero((windows.index % 2 == 0).all(1))
+    index = windows.index[kept] // 2
+    return _link(index, windows.origin, 2 * windows.spacing, windows.stiffness), kept
+
+
+def _link(index: ArrayLike, origin: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike) -> Windows:
+    """Sort the distinct rows of `index`, and find their neighbours."""
+    index = np.unique(np.asarray(index).astype(np.int32), axis=0)
+    _check_size(len(index))
+    numbers = {cell: number for number, cell in enumerate(map(tuple, index.tolist()))}
+
+    def neighbours(step: np.ndarray) -> list[int]:
+        cells = map(tuple, (index + step).tolist())
+        return [numbers.get(cell, own) for own, cell in enumerate(cells)]
+
+    unit = np.eye(index.shape[1], dtype=int)
+    above, below = (np.array([neighbours(s) for s in steps], np.int32).T for steps in (unit, -unit))
+    origin, spacing, stiffness = (
+        np.broadcast_to(x, len(unit)).astype(np.float64) for x in (origin, spacing, stiffness)
+    )
+    return Windows(index, origin, spacing, stiffness, above, below)
+
+
+def _check_size(count: float) -> None:
+    if count > MAX_WINDOWS:
+        raise TetherError(
+            f"the grid would need {count:,.0f} windows or more, and the limit is {MAX_WINDOWS:,}: "
+            "use fewer dims, a lower stiffness or a wider spacing"
+        )
