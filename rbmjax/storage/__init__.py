@@ -1,0 +1,6 @@
+"""Run folders and model files. Orbax is loaded only by `rbmjax.storage.checkpoints`."""
+
+from rbmjax.storage.arrays import save_model, save_profile
+from rbmjax.storage.run_folder import FORMAT_VERSION, Run, load_model, open_run
+
+__all__ = ["FORMAT_VERSION", "Run", "load_model", "open_run", "save_model", "save_profile"]

@@ -1,0 +1,143 @@
+"""A run folder: settings, kept models, metrics and checkpoints. docs/run-folders.md has the format."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rbmjax.errors import InputError
+from rbmjax.model import RBM
+from rbmjax.storage.arrays import read_array, read_model, save_array, save_model
+from rbmjax.storage.atomic import PARTIAL_SUFFIX, PathName, write_atomically
+
+FORMAT_VERSION = 1
+_DESCRIPTION, _LOG = "run.json", "log.json"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder. Every property reads it as it is now."""
+
+    path: Path
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """`format_version`, `settings`, and the name, shape and digest of the `data`."""
+        return _read_json(self.path / _DESCRIPTION)
+
+    @property
+    def log(self) -> dict[str, Any]:
+        """`plan`, `phase`, `seconds` and `metrics`, as of the last checkpoint. Empty before it."""
+        return _read_json(self.path / _LOG) if (self.path / _LOG).exists() else {}
+
+    @property
+    def is_finished(self) -> bool:
+        return self.log.get("phase") == "done"
+
+    @property
+    def metrics(self) -> dict[str, np.ndarray]:
+        """Each logged quantity along training, with NaN where it was not logged."""
+        rows = self.log.get("metrics", [])
+        names = dict.fromkeys(name for row in rows for name in row)
+        return {name: np.array([row.get(name, np.nan) for row in rows]) for name in names}
+
+    @property
+    def ages(self) -> list[int]:
+        """The numbers of updates after which the model was kept."""
+        names = (path.stem for path in (self.path / "models").glob("*.npz"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    @property
+    def data(self) -> np.ndarray:
+        """Unweighted rows that stand for the training set: all of a small one."""
+        return read_array(self.path / "data.npy")
+
+    @property
+    def directions(self) -> np.ndarray | None:
+        """The directions that the user gave for training, if any."""
+        path = self.path / "directions.npy"
+        return read_array(path) if path.exists() else None
+
+    def model(self, age: int | None = None) -> RBM:
+        """The model after `age` updates. By default, the last one kept."""
+        ages = self.ages
+        if not ages:
+            raise InputError(f"{self.path} holds no model yet: go on training with --resume")
+        if age is not None and age not in ages:
+            raise InputError(f"{self.path} kept no model at age {age}. It has {ages}")
+        return read_model(self._model_path(ages[-1] if age is None else age))
+
+    def keep_model(self, age: int, model: RBM) -> None:
+        save_model(self._model_path(age), model)
+
+    def forget_models_after(self, age: int) -> None:
+        """Remove the models that a killed run kept after its last checkpoint."""
+        for later in self.ages:
+            if later > age:
+                self._model_path(later).unlink()
+
+    def write_log(self, log: dict[str, Any]) -> None:
+        _write_json(self.path / _LOG, log)
+
+    def _model_path(self, age: int) -> Path:
+        return self.path / "models" / f"{age:09d}.npz"
+
+
+def is_vacant(path: PathName) -> bool:
+    """Whether nothing is at `path` but, at most, a folder with a write that was cut short."""
+    path = Path(path)
+    if path.is_dir():
+        return all(entry.suffix == PARTIAL_SUFFIX for entry in path.iterdir())
+    return not path.exists()
+
+
+def write_run(
+    path: PathName, description: dict[str, Any], data: np.ndarray, directions: np.ndarray | None
+) -> Run:
+    """Lay out a run folder, or bring one up to date. The description comes first and marks it."""
+    path = Path(path)
+    path.mkdir(parents=True, exist_ok=True)
+    _write_json(path / _DESCRIPTION, {"format_version": FORMAT_VERSION, **description})
+    save_array(path / "data.npy", data)
+    if directions is not None:
+        save_array(path / "directions.npy", directions)
+    (path / "models").mkdir(exist_ok=True)
+    return Run(path)
+
+
+def open_run(path: PathName) -> Run:
+    """A run folder that exists, and has a format that this version can read."""
+    if not (Path(path) / _DESCRIPTION).is_file():
+        raise InputError(f"{path} is not a run folder: it has no {_DESCRIPTION}")
+    run = Run(Path(path))
+    version = run.description.get("format_version")
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has the format version {version}, and this rbmjax reads {FORMAT_VERSION}"
+        )
+    return run
+
+
+def load_model(path: PathName, age: int | None = None) -> RBM:
+    """The model of a .npz file, or that of a run folder after `age` updates (by default, all)."""
+    if Path(path).is_dir():
+        return open_run(path).model(age)
+    if not Path(path).exists():
+        raise InputError(f"{path}: no such model file or run folder")
+    if age is not None:
+        raise InputError(f"{path} is a single model: only a run folder has ages")
+    return read_model(path)
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    with write_atomically(path) as file:
+        file.write(json.dumps(content, indent=1).encode())
