@@ -1,1 +1,40 @@
-"""rbmjax."""
+"""Restricted Boltzmann Machines in JAX, trained and sampled with Tethered Monte Carlo.
+
+The names here are the one-call jobs. The pure functions under them are in `model`, `sampling`,
+`tether`, `analysis` and `training`. Plots are in `rbmjax.report`, which you import yourself.
+"""
+
+from rbmjax import analysis, data, model, sampling, storage, tether, training
+from rbmjax.data import load_data
+from rbmjax.errors import DivergenceError, InputError
+from rbmjax.model import RBM
+from rbmjax.runs import demo, profile, sample, train, write_report
+from rbmjax.storage import load_model, open_run, save_model, save_profile
+from rbmjax.tether import Region, SurveyConfig
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "RBM",
+    "DivergenceError",
+    "InputError",
+    "Region",
+    "SurveyConfig",
+    "analysis",
+    "data",
+    "demo",
+    "load_data",
+    "load_model",
+    "model",
+    "open_run",
+    "profile",
+    "sample",
+    "sampling",
+    "save_model",
+    "save_profile",
+    "storage",
+    "tether",
+    "train",
+    "training",
+    "write_report",
+]

@@ -1,8 +1,12 @@
-"""The error for input that cannot be used."""
+"""The errors that users are meant to see."""
 
 
 class InputError(ValueError):
     """Bad data, a bad file or a bad setting. The message names the cause."""
+
+
+class DivergenceError(ArithmeticError):
+    """The parameters of a model in training are no longer finite."""
 
 
 def require_positive(**settings: float | None) -> None:

@@ -68,7 +68,7 @@ def sample(
     profile: Profile,
     num_samples: int,
     *,
-    num_sweeps: int = 100,
+    num_sweeps: int = 50,
     block_size: int = BLOCK_SIZE,
 ) -> Samples:
     """Equilibrium samples, each from a chain of its own in a window drawn from `profile`."""
@@ -85,10 +85,10 @@ def average(
     profile: Profile,
     observable: Callable[[Array], Any],
     *,
-    num_sweeps: int = 100,
+    num_sweeps: int = 50,
     block_size: int = BLOCK_SIZE,
 ) -> Estimate:
-    """⟨O⟩ for a JAX function of one visible state (integers), which returns an array or a pytree."""
+    """⟨O⟩ for a JAX function of one visible state (integers), whose value may be a pytree."""
     require_positive(num_sweeps=num_sweeps, block_size=block_size)
 
     def of_state(state: tethered.State) -> Any:
@@ -112,7 +112,7 @@ def check_states(model: RBM, data: np.ndarray) -> None:
 
 
 def reference_rows(data: np.ndarray, sample_weights: np.ndarray | None = None) -> np.ndarray:
-    """At most `MAX_REFERENCE_ROWS` unweighted rows that stand for the data. Always the same ones."""
+    """At most `MAX_REFERENCE_ROWS` unweighted rows that stand for the data, always the same."""
     if sample_weights is None and len(data) <= MAX_REFERENCE_ROWS:
         return data
     rng = np.random.default_rng(0)

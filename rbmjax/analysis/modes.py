@@ -1,17 +1,26 @@
-"""Find states in every mode of an RBM, by letting Gibbs chains fall from many starts."""
+"""Find the modes of an RBM, by letting states fall from many starts."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+from jax.scipy.special import entr
 
-from rbmjax.model import RBM, random_visible, sample_visible
+from rbmjax.model import (
+    RBM,
+    hidden_free_energy,
+    hidden_mean,
+    random_visible,
+    sample_visible,
+    visible_mean,
+)
 from rbmjax.model.rbm import matmul
 from rbmjax.sampling import gibbs, run
 from rbmjax.tether import Starts, order_parameters
 
 _CHAINS_PER_KIND = 256
 _NUM_SWEEPS = 100
+_NUM_DESCENTS = 15
 
 
 def find_starts(key: Array, model: RBM, directions: np.ndarray, data: np.ndarray | None) -> Starts:
@@ -30,6 +39,25 @@ def find_starts(key: Array, model: RBM, directions: np.ndarray, data: np.ndarray
         typical = np.concatenate([typical, data.astype(typical.dtype)])
     order = order_parameters(directions, model.units.embed(typical))
     return Starts(gibbs.init(typical), order, gibbs.State(noise))
+
+
+@jax.jit
+def scout(key: Array, model: RBM, directions: Array, known: Array) -> tuple[Array, Array]:
+    """Descend in mean field from the states `known` and from far and wide.
+
+    Returns a state from the end of each descent, and the mean-field lower bound on the logarithm
+    of its mode's share of Z.
+    """
+    spread_key, draw_key = jax.random.split(key)
+
+    def descend(_: Array, hidden: Array) -> Array:
+        visible = visible_mean(model, hidden).reshape(len(hidden), -1)
+        return jax.nn.sigmoid(model.hidden_bias + matmul(visible, model.matrix))
+
+    starts = jnp.concatenate([known, _spread(spread_key, model, directions)])
+    hidden = lax.fori_loop(0, _NUM_DESCENTS, descend, hidden_mean(model, starts))
+    bound = (entr(hidden) + entr(1 - hidden)).sum(1) - hidden_free_energy(model, hidden)
+    return sample_visible(draw_key, model, hidden), bound
 
 
 @jax.jit

@@ -103,12 +103,11 @@ def _count_headers(rows: list[np.ndarray]) -> int:
     count = 0
     for number, row in enumerate(rows):
         numeric = row[np.isfinite(row)]
-        if _is_counter(numeric) or (_TEXT in row and not np.isin(numeric, (-1, 0, 1)).any()):
-            # Beside a text id, numbers in most columns are data, whatever their values.
-            if _is_counter(numeric) or 2 * len(numeric) < len(rows[-1]):
-                count = number + 1
-                continue
-        if len(row) == len(rows[-1]) or _TEXT not in row:
+        # Beside a text id, numbers in most columns are data, whatever their values.
+        is_text = _TEXT in row and 2 * len(numeric) < len(rows[-1])
+        if _is_counter(numeric) or (is_text and not np.isin(numeric, (-1, 0, 1)).any()):
+            count = number + 1
+        elif len(row) == len(rows[-1]) or _TEXT not in row:
             break
     return count
 

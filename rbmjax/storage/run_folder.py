@@ -1,4 +1,4 @@
-"""A run folder: settings, kept models, metrics and checkpoints. docs/run-folders.md has the format."""
+"""A run folder: settings, models, metrics and checkpoints, as docs/run-folders.md describes."""
 
 import json
 from dataclasses import dataclass

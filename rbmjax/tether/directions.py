@@ -3,6 +3,8 @@
 Directions have the shape (dims, sites, *q) and the length 1/√sites, so that m is of order one.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -67,7 +69,7 @@ def scale_directions(vectors: ArrayLike) -> np.ndarray:
 
 
 def default_stiffness(directions: np.ndarray, per_site: float) -> np.ndarray:
-    """α = `per_site` x sites along each direction, but no stiffer than single sites can move against.
+    """α = `per_site` x sites along each direction, unless that would freeze single sites.
 
     Given h, m has a variance of about 0.2/sites. The tether holds the hidden units only if 1/α is
     below that, so `per_site` should be well above 5.
@@ -107,4 +109,4 @@ def _rank(singular: np.ndarray) -> int:
 
 
 def _flatten(array: np.ndarray) -> np.ndarray:
-    return array.reshape(len(array), -1)
+    return array.reshape(len(array), math.prod(array.shape[1:]))

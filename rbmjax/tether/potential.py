@@ -13,17 +13,18 @@ from rbmjax.tether.windows import Windows
 def integrate(
     windows: Windows,
     force: Float[Array, "windows dims"],
-    variance: Float[Array, "windows dims"] | None = None,
+    slope: Float[Array, "windows dims"],
 ) -> Float[Array, "windows"]:
     """ln p(m̂) = −αΩ(m̂) on the windows, normalised to sum to one, from ∇Ω = ⟨m̂ − m⟩.
 
-    The trapezoid rule gives the rise of αΩ along each edge of the grid, and αΩ is the
-    least-squares fit to all of them. With the `variance` of m in each window, whose force has the
-    slope 1 − α Var(m), the rule is of fourth order.
+    The trapezoid rule with its end correction gives the rise of αΩ along each edge of the grid,
+    and αΩ is the least-squares fit to all of them. `slope` is the derivative of each component of
+    the force along its own axis, which is 1 − α Var(m). In two or more dimensions it is needed: a
+    path that turns on a sharp ridge would otherwise be off by nats.
 
     >>> from rbmjax.tether.windows import grid
     >>> windows = grid([-1.0], [1.0], spacing=1.0, stiffness=2.0)
-    >>> log_probability = integrate(windows, force=windows.centers)  # Ω = m̂²/2
+    >>> log_probability = integrate(windows, windows.centers, jnp.ones((3, 1)))  # Ω = m̂²/2
     >>> print((log_probability - log_probability[1]).round(3))
     [-1.  0. -1.]
     """
@@ -34,9 +35,7 @@ def integrate(
         return jnp.take_along_axis(values, neighbour, axis=0)
 
     rise = windows.spacing * (force + at(above, force)) / 2
-    if variance is not None:
-        slope = 1 - windows.stiffness * variance
-        rise += windows.spacing**2 * (slope - at(above, slope)) / 12
+    rise += windows.spacing**2 * (slope - at(above, slope)) / 12
     rise = jnp.where(above == own, 0, windows.stiffness * rise)
 
     def laplacian(potential: Array) -> Array:

@@ -118,7 +118,8 @@ def estimate_profile(
 
     def solve(chosen: np.ndarray, on: Windows = windows, kept: ArrayLike = ...) -> np.ndarray:
         force, offset, squared = (x[chosen].mean(0)[kept] for x in measurement[:3])
-        return np.asarray(integrate(on, force, squared - offset**2), np.float64)
+        slope = 1 - windows.stiffness * (squared - offset**2)
+        return np.asarray(integrate(on, force, slope), np.float64)
 
     def restricted(log_weight: np.ndarray) -> np.ndarray:
         return log_softmax(np.where(inside, log_weight, -np.inf), axis=-1)

@@ -18,7 +18,7 @@ def average(
     params: Any,
     profile: Profile,
     observable: Callable[[Any], Any],
-    num_sweeps: int = 100,
+    num_sweeps: int = 50,
     block_size: int = BLOCK_SIZE,
 ) -> Estimate:
     """⟨O⟩ = Σ p(m̂) ⟨O⟩_m̂, from `num_sweeps` more sweeps of the profile's chains.
@@ -56,7 +56,7 @@ def generate(
     params: Any,
     profile: Profile,
     num_samples: int,
-    num_sweeps: int = 100,
+    num_sweeps: int = 50,
     block_size: int = BLOCK_SIZE,
 ) -> Any:
     """States of the free model, or of its region if the profile is restricted to one.

@@ -19,16 +19,20 @@ from rbmjax.tether.windows import MAX_WINDOWS, Windows, cover, refine, widen
 BUDGET = 5_000_000
 """Sweeps of single chains at an effort of 1. It is a count, so that a seed fixes the result."""
 
+# By the number of directions: α per site, and the spacing in tether widths. Windows multiply with
+# each direction, so both are relaxed as far as they can be.
+_DEFAULTS = {1: (100, 0.5), 2: (60, 1.7), 3: (30, 1.9)}
+
 
 @dataclass(frozen=True)
 class SurveyConfig:
     """How a profile is measured.
 
     Attributes:
-        stiffness: α, the same along all directions. By default 100 times the sites in one
-            dimension and 20 times in more, where windows multiply faster.
-        spacing: Between windows. By default it starts near 1/√α and halves while the grid check
-            fails. A spacing that is given is kept.
+        stiffness: α, the same along all directions. By default 100, 60 and 30 times the sites
+            for one, two and more directions.
+        spacing: Between windows. By default it starts at 0.5, 1.7 or 1.9 over √α, and halves
+            while the grid check fails. A spacing that is given is kept.
         num_replicas: Chains per window: 16 in one dimension and 8 in more.
         num_sweeps: Sweeps of the burn-in and of the first measurement. Later ones double.
         target_error: Work stops once the checks pass and this share of the mass is uncertain.
@@ -118,9 +122,10 @@ def _first_grid(
 ) -> Windows:
     """Twice as coarse as the windows will be."""
     num_dims = len(directions)
-    stiffness = config.stiffness or default_stiffness(directions, 100 if num_dims == 1 else 20)
+    per_site, widths_apart = _DEFAULTS[min(num_dims, 3)]
+    stiffness = config.stiffness or default_stiffness(directions, per_site)
     width = 1 / np.sqrt(stiffness)
-    spacing = config.spacing or width * {1: 0.5, 2: 1.0}.get(num_dims, 1.5)
+    spacing = config.spacing or widths_apart * width
     if region is not None:
         points = np.concatenate([points, np.clip(points, *region.bounds(num_dims))])
     return cover(points, 2 * spacing, stiffness, margin=4 * float(np.max(width)))

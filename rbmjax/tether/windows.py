@@ -56,7 +56,7 @@ def grid(lower: ArrayLike, upper: ArrayLike, spacing: ArrayLike, stiffness: Arra
 
 
 def cover(points: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike, margin: float) -> Windows:
-    """Windows on the (count, dims) `points`, on the way from each to their mean, and `margin` round.
+    """Windows on the (count, dims) `points`, on their ways to their mean, and `margin` around.
 
     The ways connect the clusters, and cost far fewer windows than the whole box.
     """

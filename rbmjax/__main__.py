@@ -1,0 +1,7 @@
+"""``python -m rbmjax`` is the command line."""
+
+import sys
+
+from rbmjax.cli import main
+
+sys.exit(main())

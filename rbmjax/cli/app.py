@@ -1,0 +1,58 @@
+"""The commands, and what becomes of their errors."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+from cyclopts import App, CycloptsError, Parameter
+
+from rbmjax import __version__
+from rbmjax.cli import convert, demo, export, profile, report, sample, train
+from rbmjax.errors import DivergenceError, InputError
+from rbmjax.runs.terminal import console
+from rbmjax.tether import TetherError
+
+BAD_INPUT, FAILURE = 2, 1
+
+app = App(
+    name="rbmjax",
+    help="Train and sample Restricted Boltzmann Machines with Tethered Monte Carlo.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for module in (demo, convert, train, export, profile, sample, report):
+    app.command(module.command, name=module.__name__.rpartition(".")[2])
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    _cache_compilations()
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (
+        CycloptsError,
+        InputError,
+        TetherError,
+        FileNotFoundError,
+        IsADirectoryError,
+        NotADirectoryError,
+        PermissionError,
+    ) as error:
+        console.print(f"error: {error}")
+        return BAD_INPUT
+    except (DivergenceError, OSError) as error:
+        console.print(f"error: {error}")
+        return FAILURE
+    except KeyboardInterrupt:
+        console.print("Interrupted. A training run goes on from its last checkpoint with --resume.")
+        return FAILURE
+    return 0
+
+
+def _cache_compilations() -> None:
+    if jax.config.jax_compilation_cache_dir is None:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        jax.config.update("jax_compilation_cache_dir", str(home / "rbmjax"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

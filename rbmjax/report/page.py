@@ -1,0 +1,44 @@
+"""One self-contained HTML page from figures and facts."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import jinja2
+from matplotlib.figure import Figure
+
+from rbmjax.tether import Verdict
+
+_DOTS_PER_INCH = 150
+
+
+class Section(NamedTuple):
+    title: str
+    caption: str
+    figure: Figure
+
+
+def render_page(
+    title: str,
+    verdict: Verdict,
+    warnings: Sequence[str],
+    sections: Sequence[Section],
+    facts: Mapping[str, object],
+) -> str:
+    """The page. All text in it is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("rbmjax.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["png"] = _png
+    return environment.get_template("page.html").render(
+        title=title, verdict=verdict, warnings=warnings, sections=sections, facts=facts
+    )
+
+
+def _png(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=_DOTS_PER_INCH)
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,118 @@
+"""Figures, each from one call. They need no pyplot, and show themselves in a notebook."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rbmjax.model import RBM
+from rbmjax.tether import Profile
+from rbmjax.tether.profile import jackknife_error
+
+DATA_COLOUR, MODEL_COLOUR = "#7a7a7a", "#1f6fb4"
+_MOST_POINTS = 4000
+_MOST_SINGULAR_VALUES = 20
+
+
+def plot_plane(data: np.ndarray, samples: Mapping[str, np.ndarray]) -> Figure:
+    """The data, and each set of samples over them, from their (count, 2) order parameters."""
+    figure, axes = _panels(1 + len(samples), sharex=True, sharey=True)
+    style: dict = {"s": 4, "linewidths": 0, "rasterized": True}
+    data = _thin(data)
+    axes[0].scatter(*data.T, color=DATA_COLOUR, alpha=0.6, **style)
+    axes[0].set(title="data", xlabel=_name(0), ylabel=_name(1))
+    for panel, (title, points) in zip(axes[1:], samples.items(), strict=True):
+        panel.scatter(*data.T, color="#e2e2e2", **style)
+        panel.scatter(*_thin(points).T, color=MODEL_COLOUR, alpha=0.6, **style)
+        panel.set_title(title, parse_math=False)
+        panel.set_xlabel(_name(0))
+    return figure
+
+
+def plot_profile(profile: Profile, data: np.ndarray | None = None) -> Figure:
+    """p(m̂) along each direction with two standard errors, over the data's order parameters."""
+    windows = profile.ensemble.windows
+    figure, axes = _panels(len(windows.spacing))
+    for axis, panel in enumerate(axes):
+        centers, group = np.unique(profile.centers[:, axis], return_inverse=True)
+        rows = np.exp([profile.log_probability, *profile.jackknife])
+        density = np.array([np.bincount(group, row) for row in rows]) / windows.spacing[axis]
+        if data is not None:
+            panel.hist(data[:, axis], 70, density=True, color="#c9c9c9", label="data")
+        _band(panel, centers, density[0], jackknife_error(density[1:]), label="model, p(m̂)")
+        panel.set(xlabel=_name(axis), ylabel="density", ylim=(0, None))
+    axes[0].legend(frameon=False)
+    return figure
+
+
+def plot_potential(profile: Profile) -> Figure:
+    """αΩ(m̂) in nats. Directions after the second are summed out."""
+    figure, (panel,) = _panels(1)
+    label = "αΩ = −ln p(m̂), nats"
+    if profile.centers.shape[1] == 1:
+        _band(panel, profile.centers[:, 0], profile.potential, profile.potential_error)
+        panel.set(xlabel=_name(0), ylabel=label)
+        return figure
+    windows = profile.ensemble.windows
+    first = windows.index[:, :2].min(0)
+    cells = windows.index[:, :2] - first
+    log_probability = np.full(cells.max(0) + 1, -np.inf)
+    np.logaddexp.at(log_probability, tuple(cells.T), profile.log_probability)
+    potential = np.ma.masked_invalid(log_probability.max() - log_probability)
+    x, y = (
+        windows.origin[k] + windows.spacing[k] * (first[k] + np.arange(count))
+        for k, count in enumerate(potential.shape)
+    )
+    top = np.quantile(potential.compressed(), 0.95)
+    mesh = panel.pcolormesh(x, y, potential.T, cmap="viridis_r", vmin=0, vmax=top)
+    figure.colorbar(mesh, label=label, extend="max")
+    panel.set(xlabel=_name(0), ylabel=_name(1))
+    return figure
+
+
+def plot_spectrum(ages: Sequence[int], models: Sequence[RBM]) -> Figure:
+    """The largest singular values of W against the age of the model."""
+    figure, (panel,) = _panels(1)
+    values = [np.linalg.svd(np.asarray(model.matrix), compute_uv=False) for model in models]
+    panel.plot(ages, np.array(values)[:, :_MOST_SINGULAR_VALUES], color=MODEL_COLOUR, linewidth=0.8)
+    panel.set_xscale("symlog", linthresh=1, linscale=0.3)
+    panel.set(xlabel="updates", ylabel="singular values of W", xlim=(0, None), ylim=(0, None))
+    return figure
+
+
+def plot_metrics(metrics: Mapping[str, np.ndarray]) -> Figure:
+    """The logged quantities against the age of the model."""
+    series = {"gradient norm": metrics["gradient_norm"]}
+    if "test_free_energy" in metrics:
+        series["free energy, test − training"] = (
+            metrics["test_free_energy"] - metrics["free_energy"]
+        )
+    if "effective_chains" in metrics:
+        series["effective number of chains"] = metrics["effective_chains"]
+    figure, axes = _panels(len(series))
+    for panel, (label, values) in zip(axes, series.items(), strict=True):
+        panel.plot(metrics["age"], values, color=MODEL_COLOUR, linewidth=1)
+        panel.set(xlabel="updates", ylabel=label, xscale="log")
+    return figure
+
+
+def _panels(count: int, **shared: bool) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(max(5.6, 3.7 * count), 3.7), layout="constrained")
+    axes = list(figure.subplots(1, count, squeeze=False, **shared)[0])  # type: ignore[call-overload]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _band(panel: Axes, x: np.ndarray, y: np.ndarray, error: np.ndarray, label: str = "") -> None:
+    panel.fill_between(x, y - 2 * error, y + 2 * error, color=MODEL_COLOUR, alpha=0.3, linewidth=0)
+    panel.plot(x, y, color=MODEL_COLOUR, linewidth=1.2, label=label)
+
+
+def _thin(points: np.ndarray) -> np.ndarray:
+    return points[:: -(-len(points) // _MOST_POINTS)]
+
+
+def _name(axis: int) -> str:
+    return f"$m_{axis + 1}$"

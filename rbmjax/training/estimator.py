@@ -1,0 +1,31 @@
+"""A training method is an estimator of the model term of the gradient, with its own state."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax import Array
+
+from rbmjax.model import RBM, Statistics
+
+
+class ModelTerm(NamedTuple):
+    statistics: Statistics
+    metrics: dict[str, Array]  # Scalars for the log.
+
+
+class Estimator(NamedTuple):
+    """Functions that belong together, as in Optax. `rows` are unweighted training rows.
+
+    ``init(key, model, rows) -> state`` runs once, on the host.
+
+    ``step(key, model, state, batch, pace) -> (state, ModelTerm)`` is pure and compiled. `pace` is
+    the present learning rate over the full one: the slower the model moves, the longer an
+    estimator may average.
+
+    ``revise(key, model, state, rows) -> state``, if there is one, runs on the host now and then.
+    """
+
+    init: Callable[[Array, RBM, np.ndarray], Any]
+    step: Callable[[Array, RBM, Any, Array, Array], tuple[Any, ModelTerm]]
+    revise: Callable[[Array, RBM, Any, np.ndarray], Any] | None = None

@@ -1,0 +1,81 @@
+"""One update: data term minus model term, through any Optax optimiser."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from rbmjax.model import (
+    RBM,
+    centered_gradient,
+    from_centered,
+    plain_gradient,
+    statistics,
+    to_centered,
+)
+from rbmjax.training.estimator import Estimator
+from rbmjax.training.plan import Plan
+
+
+class TrainState(NamedTuple):
+    """All that a run needs to go on. `key` is the root key, and never changes."""
+
+    model: RBM
+    optimizer: Any
+    estimator: Any
+    key: Array
+    age: Array  # Updates done.
+
+
+class TrainingSet(NamedTuple):
+    visible: Array  # (samples, visible)
+    sample_weights: Array | None = None
+
+
+Metrics = dict[str, Array]
+Update = Callable[[TrainState, TrainingSet, Plan], tuple[TrainState, Metrics]]
+
+
+def make_update(
+    estimator: Estimator,
+    optimizer: optax.GradientTransformation,
+    batch_size: int = 500,
+    centered: bool = True,
+) -> Update:
+    """Build the pure function ``update(state, data, plan) -> (state, metrics)``.
+
+    The optimiser minimises the negative log-likelihood. With `centered`, it sees gradient and
+    parameters in centred coordinates, and its step is mapped back. The plan scales that step,
+    whatever the optimiser. Keys are folded from the root key and the age.
+    """
+
+    def update(state: TrainState, data: TrainingSet, plan: Plan) -> tuple[TrainState, Metrics]:
+        model, pace = state.model, plan.pace(state.age)
+        batch_key, chain_key = jax.random.split(jax.random.fold_in(state.key, state.age))
+        batch = _draw_batch(batch_key, data, batch_size)
+        data_term = statistics(model, batch)
+        chains, term = estimator.step(chain_key, model, state.estimator, batch, pace)
+        gradient = (centered_gradient if centered else plain_gradient)(
+            model, data_term, term.statistics
+        )
+        step, optimizer_state = optimizer.update(
+            jax.tree.map(jnp.negative, gradient),
+            state.optimizer,
+            to_centered(model, data_term) if centered else model,
+        )
+        step = from_centered(step, data_term) if centered else step
+        model = optax.apply_updates(model, optax.tree.scale(pace, step))
+        metrics = {"gradient_norm": optax.tree.norm(gradient), "pace": pace, **term.metrics}
+        return TrainState(model, optimizer_state, chains, state.key, state.age + 1), metrics
+
+    return update
+
+
+def _draw_batch(key: Array, data: TrainingSet, batch_size: int) -> Array:
+    """Rows drawn with replacement, by their weights. A small unweighted set is used whole."""
+    if data.sample_weights is None and len(data.visible) <= batch_size:
+        return data.visible
+    return jax.random.choice(key, data.visible, (batch_size,), p=data.sample_weights)
