@@ -6,7 +6,7 @@ from rbmjax.cli.results import announce
 from rbmjax.runs import demo
 
 
-def command(*, out: Path = Path("demo"), updates: int = 1500, seed: int = 0) -> None:
+def command(*, out: Path = Path("demo"), updates: int = 2000, seed: int = 0) -> None:
     """Train on built-in clusters with tethered chains and with PCD, and compare with the truth.
 
     Example: `rbmjax demo --out demo`

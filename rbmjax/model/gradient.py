@@ -43,7 +43,8 @@ def statistics(
 
 def plain_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
     """The derivative of the mean log-likelihood by (W, a, b): data term minus model term."""
-    return RBM(*(d - m for d, m in zip(data_term, model_term, strict=True)), units=model.units)
+    pairs, visible, hidden = (d - m for d, m in zip(data_term, model_term, strict=True))
+    return RBM(pairs, visible, hidden, model.units)
 
 
 def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:

@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jaxtyping import Float, Shaped
 
@@ -11,10 +12,10 @@ from rbmjax.model.units import BINARY, Units
 
 def init_model(
     key: Array,
-    data: Shaped[Array, "samples visible"],
+    data: Shaped[Array | np.ndarray, "samples visible"],
     num_hidden: int,
     *,
-    sample_weights: Float[Array, "samples"] | None = None,
+    sample_weights: Float[Array | np.ndarray, "samples"] | None = None,
     units: Units = BINARY,
     scale: float = 0.01,
 ) -> RBM:

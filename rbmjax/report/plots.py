@@ -55,8 +55,8 @@ def plot_potential(profile: Profile) -> Figure:
         panel.set(xlabel=_name(0), ylabel=label)
         return figure
     windows = profile.ensemble.windows
-    first = windows.index[:, :2].min(0)
-    cells = windows.index[:, :2] - first
+    first = windows.cells[:, :2].min(0)
+    cells = windows.cells[:, :2] - first
     log_probability = np.full(cells.max(0) + 1, -np.inf)
     np.logaddexp.at(log_probability, tuple(cells.T), profile.log_probability)
     potential = np.ma.masked_invalid(log_probability.max() - log_probability)

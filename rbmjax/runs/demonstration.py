@@ -16,7 +16,7 @@ from rbmjax.storage.atomic import PathName
 from rbmjax.storage.run_folder import is_vacant
 from rbmjax.tether import SurveyConfig
 
-_NUM_DIMS = 2
+_NUM_DIMS = 1
 _NUM_HIDDEN = 16  # Few enough to sum over, so that no score rests on the method under test.
 _NUM_SAMPLES = 10_000
 
@@ -44,7 +44,7 @@ class Demo(NamedTuple):
 
 
 def demo(
-    out: PathName = "demo", *, num_updates: int = 1500, seed: int = 0, progress: bool = True
+    out: PathName = "demo", *, num_updates: int = 2000, seed: int = 0, progress: bool = True
 ) -> Demo:
     """Train with tethered chains, then with PCD for as long, and score both exactly.
 
@@ -66,12 +66,12 @@ def demo(
     for name, trained in runs.items():
         model = trained.model()
         samples[name] = np.asarray(exact.sample(jax.random.key(seed), model, _NUM_SAMPLES))
-        log_likelihood = float(exact.log_likelihood(model, test.visible).mean())
+        log_likelihood = float(exact.log_likelihood(model, jax.numpy.asarray(test.visible)).mean())
         scores[name] = Score(log_likelihood, truth.masses(samples[name]))
     report = write_report(
         tethered,
         compare={"model (pcd), exact samples": samples["pcd"]},
-        config=SurveyConfig(effort=0.5),
+        config=SurveyConfig(effort=0.3),
         seed=seed,
         progress=progress,
     )

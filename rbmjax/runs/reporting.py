@@ -78,7 +78,7 @@ def write_report(
         caption = "Logged along the run. With test data, a growing free-energy gap is overfitting."
         sections.append(page.Section("Training", caption, plots.plot_metrics(metrics)))
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {ages[-1]:,}."]
-    title = run.path.resolve().name
+    title = f"{run.path.resolve().name}: an RBM of {run.description['data']['name']}"
     html = page.render_page(title, measured.verdict, warnings, sections, _facts(run, measured))
     path = run.path / "report.html"
     with write_atomically(path) as file:

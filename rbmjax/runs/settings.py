@@ -47,8 +47,9 @@ def choose_config(settings: dict[str, Any], earlier: Run | None) -> TrainConfig:
                 f"the run was started with {name} at {was}, not {value}: "
                 "only its updates or minutes can change when it is resumed"
             )
-    new_budget = dict.fromkeys(_BUDGET) if any(name in given for name in _BUDGET) else {}
-    return replace(stored, **new_budget | given)
+    if any(name in given for name in _BUDGET):
+        stored = replace(stored, num_updates=None, minutes=None)
+    return replace(stored, **given)
 
 
 def describe(
@@ -64,8 +65,9 @@ def describe(
         "sample weights": None if sample_weights is None else _digest(sample_weights),
         "directions": None if directions is None else _digest(directions),
     }
-    for name, digest in digests.items() if earlier else ():
-        if digest != earlier.description["digests"][name]:  # type: ignore[union-attr]
+    stored = digests if earlier is None else earlier.description["digests"]
+    for name, digest in digests.items():
+        if digest != stored[name]:
             raise InputError(f"the run was started with other {name}, and needs the same to resume")
     about = {"name": data.name, "shape": data.visible.shape, "colours": data.units.num_colours}
     return {"settings": asdict(config), "data": about, "digests": digests}

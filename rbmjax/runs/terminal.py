@@ -17,15 +17,15 @@ def progress_bar(visible: bool) -> Iterator[Callable[[str, float | None], None]]
     live = visible and (console.is_terminal or console.is_jupyter)
     with Progress(*columns, console=console, disable=not live, transient=True) as progress:
         task = progress.add_task("compiling", total=None)
-        tenths = 0
+        quarters = 0
 
         def show(text: str, share_done: float | None = None) -> None:
-            nonlocal tenths
+            nonlocal quarters
             total = None if share_done is None else 1
             progress.update(task, description=text, completed=share_done, total=total)
-            # A batch job's log gets a line for each tenth of the work.
-            if visible and not live and share_done is not None and int(10 * share_done) > tenths:
-                tenths = int(10 * share_done)
+            # A batch job's log gets a line for each quarter of the work.
+            if visible and not live and share_done is not None and int(4 * share_done) > quarters:
+                quarters = int(4 * share_done)
                 console.print(f"{share_done:4.0%} {text}")
 
         yield show

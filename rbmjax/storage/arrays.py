@@ -48,7 +48,7 @@ def read_array(path: PathName) -> np.ndarray:
 def read_model(path: PathName) -> RBM:
     """Read a model .npz. Weights with three axes mean Potts units."""
     try:
-        with np.lib.npyio.NpzFile(Path(path), own_fid=False, allow_pickle=False) as file:
+        with Path(path).open("rb") as raw, np.lib.npyio.NpzFile(raw, allow_pickle=False) as file:
             arrays = {name: np.asarray(file[name]) for name in _MODEL_ARRAYS if name in file}
     except DAMAGE as error:
         raise InputError(f"{path} is not a run folder or a model .npz: {error}") from error
@@ -57,7 +57,7 @@ def read_model(path: PathName) -> RBM:
             raise InputError(f"{path} has no array '{name}', so it is not a model")
         if arrays[name].dtype.kind not in "iuf" or not np.isfinite(arrays[name]).all():
             raise InputError(f"{path}: '{name}' holds values that are not finite numbers")
-    weights, visible_bias, hidden_bias = arrays.values()
+    weights, visible_bias, hidden_bias = (jnp.asarray(x, float) for x in arrays.values())
     binary = visible_bias.ndim == 1
     potts = visible_bias.ndim == 2 and 2 <= visible_bias.shape[1] <= 256
     fitting = hidden_bias.ndim == 1 and weights.shape == visible_bias.shape + hidden_bias.shape
@@ -67,7 +67,7 @@ def read_model(path: PathName) -> RBM:
             f"hidden_bias {hidden_bias.shape} do not fit (visible, hidden), (visible,), (hidden,)"
         )
     units = Binary() if binary else Potts(visible_bias.shape[1])
-    return RBM(*(jnp.asarray(array, float) for array in arrays.values()), units=units)  # type: ignore[misc]
+    return RBM(weights, visible_bias, hidden_bias, units)
 
 
 def _save_arrays(path: PathName, arrays: dict[str, Any]) -> None:

@@ -88,7 +88,7 @@ def _leading(
         )
     if len(vectors) == 0:  # Nothing varies, so any direction will do.
         return scale_directions(
-            np.eye(1, np.prod(vectors.shape[1:])).reshape(1, *vectors.shape[1:])
+            np.eye(1, math.prod(vectors.shape[1:])).reshape(1, *vectors.shape[1:])
         )
     flat = _flatten(vectors[: num_dims or _count_above_gap(variances)])
     # A sign convention makes m the same on every machine. Cubes do not cancel where sums do.

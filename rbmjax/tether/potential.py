@@ -28,7 +28,7 @@ def integrate(
     >>> print((log_probability - log_probability[1]).round(3))
     [-1.  0. -1.]
     """
-    above, below = windows.above, windows.below
+    above, below = jnp.asarray(windows.above), jnp.asarray(windows.below)
     own = jnp.arange(len(above))[:, None]
 
     def at(neighbour: Array, values: Array) -> Array:

@@ -1,7 +1,7 @@
 """p(m̂) and Ω(m̂) from measured forces, with errors and a verdict."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +30,7 @@ class Region(NamedTuple):
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         lower, upper = self.bounds(points.shape[1])
-        return ((lower <= points) & (points <= upper)).all(1)
+        return np.asarray(((lower <= points) & (points <= upper)).all(1))
 
 
 class Estimate(NamedTuple):
@@ -116,7 +116,7 @@ def estimate_profile(
         if not inside.any():
             raise TetherError("no window lies in the region: widen it, or lower the spacing")
 
-    def solve(chosen: np.ndarray, on: Windows = windows, kept: ArrayLike = ...) -> np.ndarray:
+    def solve(chosen: np.ndarray, on: Windows = windows, kept: Any = ...) -> np.ndarray:
         force, offset, squared = (x[chosen].mean(0)[kept] for x in measurement[:3])
         slope = 1 - windows.stiffness * (squared - offset**2)
         return np.asarray(integrate(on, force, slope), np.float64)

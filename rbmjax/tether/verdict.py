@@ -89,5 +89,5 @@ def memory(probability: np.ndarray, moved: np.ndarray, apart: np.ndarray) -> flo
     scale = (apart @ probability).mean()
     if scale == 0:
         return 0.0
-    by_replica = (apart - moved) @ probability / scale
-    return max(0.0, by_replica.mean() - 4 * by_replica.std(ddof=1) / np.sqrt(len(by_replica)))
+    terms = (apart - moved) * probability / (scale * len(apart))
+    return max(0.0, terms.sum() - 4 * np.linalg.norm(terms))

@@ -12,13 +12,13 @@ MAX_WINDOWS = 100_000
 
 
 class Windows(NamedTuple):
-    """K windows at ``origin + index * spacing``.
+    """K windows at ``origin + cells * spacing``.
 
     `above` and `below` number each window's neighbours along every axis. Where there is none
     they point at the window itself.
     """
 
-    index: np.ndarray  # (K, dims)
+    cells: np.ndarray  # (K, dims)
     origin: np.ndarray  # (dims,)
     spacing: np.ndarray  # (dims,)
     stiffness: np.ndarray  # (dims,)
@@ -27,11 +27,11 @@ class Windows(NamedTuple):
 
     @property
     def centers(self) -> np.ndarray:
-        return self.origin + self.index * self.spacing
+        return self.origin + self.cells * self.spacing
 
     @property
     def num_windows(self) -> int:
-        return len(self.index)
+        return len(self.cells)
 
     @property
     def on_edge(self) -> np.ndarray:
@@ -84,22 +84,22 @@ def widen(windows: Windows, points: np.ndarray, layers: int) -> Windows:
     for _ in range(layers):
         added = np.unique((added[:, None] + steps).reshape(-1, len(unit)), axis=0)
         _check_size(len(added))
-    index = np.concatenate([windows.index, added])
+    index = np.concatenate([windows.cells, added])
     return _link(index, windows.origin, windows.spacing, windows.stiffness)
 
 
 def refine(windows: Windows) -> Windows:
     """Split each window's cell in two along every axis."""
-    corners = np.array(list(itertools.product((0, 1), repeat=windows.index.shape[1])))
-    index = (2 * windows.index[:, None] + corners).reshape(-1, corners.shape[1])
+    corners = np.array(list(itertools.product((0, 1), repeat=windows.cells.shape[1])))
+    index = (2 * windows.cells[:, None] + corners).reshape(-1, corners.shape[1])
     origin = windows.origin - windows.spacing / 4
     return _link(index, origin, windows.spacing / 2, windows.stiffness)
 
 
 def every_second(windows: Windows) -> tuple[Windows, np.ndarray]:
     """The grid of every second window along each axis, and the numbers of those windows."""
-    kept = np.flatnonzero((windows.index % 2 == 0).all(1))
-    index = windows.index[kept] // 2
+    kept = np.flatnonzero((windows.cells % 2 == 0).all(1))
+    index = windows.cells[kept] // 2
     return _link(index, windows.origin, 2 * windows.spacing, windows.stiffness), kept
 
 

@@ -91,7 +91,7 @@ def make_estimator(config: TrainConfig, directions: np.ndarray | None = None) ->
         return tethered(**chains, **held, directions=directions)
     if held or directions is not None:
         raise InputError(f"dims, directions, stiffness and spacing mean nothing to {config.method}")
-    return {"pcd": pcd, "cd": cd, "rdm": rdm}[config.method](**chains)  # type: ignore[operator]
+    return {"pcd": pcd, "cd": cd, "rdm": rdm}[config.method](**chains)
 
 
 def make_optimizer(config: TrainConfig, embedded: np.ndarray) -> optax.GradientTransformation:

@@ -22,7 +22,7 @@ class Layout(NamedTuple):
 
     windows: Windows
     window_of: np.ndarray  # (chains,)
-    count: np.ndarray  # (windows,): the chains in each.
+    occupancy: np.ndarray  # (windows,): the chains in each.
 
 
 def default_chains(directions: np.ndarray, points: np.ndarray, spacing: float | None) -> int:
@@ -63,7 +63,7 @@ def lay_out(
 
 def is_inside(layout: Layout, points: np.ndarray) -> np.ndarray:
     """Whether each point lies in the cell of a window that has all its neighbours."""
-    windows, used = layout.windows, layout.count > 0
+    windows, used = layout.windows, layout.occupancy > 0
     nearest = KDTree(windows.centers[used]).query(points)[1]
     return ~windows.on_edge[nearest]
 
@@ -95,7 +95,7 @@ def _finest_cover(
 def _pad(windows: Windows, count: int) -> Windows:
     alone = np.repeat(windows.num_windows + np.arange(count)[:, None], len(windows.origin), axis=1)
     return windows._replace(
-        index=np.concatenate([windows.index, np.zeros_like(alone)]),
+        cells=np.concatenate([windows.cells, np.zeros_like(alone)]),
         above=np.concatenate([windows.above, alone]),
         below=np.concatenate([windows.below, alone]),
     )

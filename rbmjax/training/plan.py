@@ -9,10 +9,11 @@ AGES_PER_DECADE = 8
 
 
 class Plan(NamedTuple):
-    """The full learning rate up to update `settle_from`, then a parabola to zero at the end.
+    """The full learning rate up to update `settle_from`, then a fourth power down to zero.
 
     The weights of clusters swing by nats from one full step to the next. They come to rest only
-    as the rate goes to zero. With `settle_from` equal to `num_updates` the rate is constant.
+    over many updates at a thousandth of the rate, which a straight line would not leave. With
+    `settle_from` equal to `num_updates` the rate is constant.
     """
 
     num_updates: int
@@ -21,7 +22,7 @@ class Plan(NamedTuple):
     def pace(self, age: int | Array) -> Array:
         """The factor on the optimiser's step."""
         left = (self.num_updates - age) / jnp.maximum(self.num_updates - self.settle_from, 1)
-        return jnp.minimum(left, 1.0) ** 2
+        return jnp.minimum(left, 1.0) ** 4
 
     def phase(self, age: int) -> str:
         if age >= self.num_updates:

@@ -100,7 +100,7 @@ def _step(
         key, kernel.step, model, state.chains, held, num_sweeps, _record_force
     )
 
-    novelty = jnp.maximum(jnp.sqrt(pace), 1 / jnp.minimum(state.num_averaged + 1, _LONGEST_MEMORY))
+    novelty = jnp.maximum(jnp.cbrt(pace), 1 / jnp.minimum(state.num_averaged + 1, _LONGEST_MEMORY))
 
     def running_mean(old: Array, of_chains: Array) -> Array:
         new = jax.ops.segment_sum(of_chains / count[window_of, None], window_of, len(count))

@@ -1,0 +1,71 @@
+"""Milliseconds per sweep of our kernels and, if it is installed, of the Gibbs sweep of rbms.
+
+The contenders take turns, so that they share whatever else the machine is doing.
+"""
+
+import importlib.util
+import time
+from collections.abc import Callable
+
+import cyclopts
+import jax
+import numpy as np
+
+from experiments.harness import record
+from rbmjax import RBM
+from rbmjax.sampling import gibbs, run, tethered
+from rbmjax.tether import Tether, default_stiffness, order_parameters, scale_directions
+
+NUM_SWEEPS = 50
+
+
+def ours(weights: np.ndarray, visible: np.ndarray, num_dims: int) -> Callable[[], object]:
+    """Gibbs if `num_dims` is 0. Tethered sweeps also compute the force, as they do in use."""
+    zeros = (np.zeros(count, np.float32) for count in weights.shape)
+    model, key, state = jax.device_put(RBM(weights, *zeros)), jax.random.key(0), gibbs.init(visible)
+    if num_dims == 0:
+        return lambda: run(key, gibbs.step, model, state, num_sweeps=NUM_SWEEPS)
+    directions = scale_directions(weights.T[:num_dims])
+    centers = order_parameters(directions, visible)
+    held = Tether(directions, centers, default_stiffness(directions, per_site=100))
+
+    def force(state: tethered.State, info: tethered.Info) -> jax.Array:
+        return info.force
+
+    return lambda: run(key, tethered.step, model, state, held, num_sweeps=NUM_SWEEPS, record=force)
+
+
+def peer(weights: np.ndarray, visible: np.ndarray) -> Callable[[], object]:
+    import torch
+    from rbms.bernoulli_bernoulli.classes import BBRBM
+
+    model = BBRBM(torch.from_numpy(weights), *map(torch.zeros, weights.shape))
+    chains = model.init_chains(len(visible))
+    return lambda: model.sample_state(chains=chains, n_steps=NUM_SWEEPS)["visible"].numpy()
+
+
+def main(visible: int = 805, hidden: int = 100, chains: int = 1000, rounds: int = 15) -> None:
+    rng = np.random.default_rng(0)
+    weights = 0.05 * rng.standard_normal((visible, hidden), np.float32)
+    start = rng.integers(2, size=(chains, visible))
+    names = "gibbs", "tethered, d = 1", "tethered, d = 2"
+    jobs = {name: ours(weights, start, num_dims) for num_dims, name in enumerate(names)}
+    if importlib.util.find_spec("rbms"):
+        jobs["rbms gibbs"] = peer(weights, start)
+
+    times = {name: [] for name in jobs}
+    for _ in range(1 + rounds):
+        for name, job in jobs.items():
+            before = time.perf_counter()
+            jax.block_until_ready(job())
+            times[name].append(1000 * (time.perf_counter() - before) / NUM_SWEEPS)
+    medians = {name: np.median(values[1:]) for name, values in times.items()}  # The first compiles.
+    for name, median in medians.items():
+        row = {"device": jax.devices()[0].device_kind, "milliseconds": median.round(2)}
+        if "rbms gibbs" in medians:
+            row["times_as_fast_as_rbms"] = (medians["rbms gibbs"] / median).round(2)
+        record("sweeps", kernel=name, shape=[visible, hidden, chains], **row)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -1,0 +1,78 @@
+"""Tethered training against PCD on the 1000 Genomes haplotypes, at equal wall time.
+
+Clusters are four k-means cells in the plane of the first two principal components. Their masses
+and ln Z come from annealing, so that no score rests on the method under test.
+"""
+
+import cyclopts
+import jax
+import numpy as np
+from scipy.cluster.vq import kmeans, vq
+from scipy.special import logsumexp
+
+import rbmjax
+from experiments.annealing import anneal
+from experiments.harness import RESULTS, public_data, record, run_command
+from rbmjax.model import free_energy
+from rbmjax.report import plot_plane
+from rbmjax.sampling import gibbs, run
+from rbmjax.tether import order_parameters, principal_directions
+
+NUM_CLUSTERS, NUM_SAMPLES = 4, 4000
+
+METHODS = {
+    "tethered": ["--method", "tethered"],
+    "pcd": ["--method", "pcd"],
+    "pcd-plain": ["--method", "pcd", "--optimizer", "sgd", "--settling", 0, "--l2", 0],
+}
+TITLES = {"tethered": "tethered training", "pcd-plain": "PCD-10, plain SGD"}
+
+
+def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
+    path = public_data("genomes/snp805_train.npy")
+    train, test = np.load(path), np.load(public_data("genomes/snp805_test.npy"))
+    directions = principal_directions(train, 2)
+    points = order_parameters(directions, train)
+    centers = kmeans(points, NUM_CLUSTERS, iter=30, seed=0)[0]
+    centers = centers[np.argsort(centers[:, 0])]
+
+    def cluster_of(visible: np.ndarray) -> np.ndarray:
+        return vq(order_parameters(directions, visible), centers)[0]
+
+    labels = cluster_of(train)
+    data_masses = np.bincount(labels) / len(train)
+    record("genomes", data_masses=data_masses.round(3))
+    key, clouds = jax.random.key(seed), {}
+    for method in methods:
+        out = RESULTS / f"genomes-{method}-{seed}"
+        options = "--hidden", 100, "--minutes", minutes, "--seed", seed, *METHODS[method]
+        done = run_command("train", path, "--out", out, *options)
+        model, ends, log_weights = rbmjax.load_model(out), [], []
+        for cluster in range(NUM_CLUSTERS):
+            end, weight = anneal(jax.random.fold_in(key, cluster), model, train[labels == cluster])
+            ends.append(end)
+            log_weights.append(
+                np.where(cluster_of(end) == cluster, weight, -np.inf) - np.log(len(end))
+            )
+        log_z = logsumexp(log_weights)
+        probability = np.exp(np.array(log_weights, float) - log_z)
+        record(
+            "genomes",
+            method=method,
+            seed=seed,
+            updates=rbmjax.open_run(out).ages[-1],
+            test_log_likelihood=round(float(-free_energy(model, test).mean() - log_z), 1),
+            masses=probability.sum(1).round(3),
+            distance=(abs(probability.sum(1) - data_masses).sum() / 2).round(3),
+            seconds=round(done.seconds),
+            peak_gigabytes=round(done.peak_gigabytes, 2),
+        )
+        starts = jax.random.choice(key, np.concatenate(ends), (NUM_SAMPLES,), p=probability.ravel())
+        samples = run(key, gibbs.step, model, gibbs.init(starts), num_sweeps=20)[0].visible
+        clouds[method] = order_parameters(directions, samples)
+    shown = {title: clouds[method] for method, title in TITLES.items() if method in clouds}
+    plot_plane(points, shown).savefig(RESULTS / f"genomes-{seed}.png", dpi=130)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -1,0 +1,135 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from rbmjax import RBM, InputError, Region, SurveyConfig, analysis, tether
+from rbmjax.model import statistics
+from rbmjax.sampling import tethered
+from tests.reference import THRESHOLD, Enumeration, random_model, two_modes
+
+TINY = random_model(8, 4)
+
+
+def assert_within_errors(value, error, expected):
+    """No outlier, and error bars that are neither too narrow nor uselessly wide."""
+    z = ((value - np.reshape(expected, np.shape(value))) / error).ravel()
+    assert abs(z).max() < 6
+    assert 0.15 < np.sqrt(np.mean(z**2)) < 2.2
+
+
+@pytest.fixture(scope="module", params=[1, 2], ids=["d=1", "d=2"])
+def tiny_profile(request):
+    config = SurveyConfig(stiffness=60.0, spacing=0.05, num_replicas=16, num_sweeps=100)
+    return analysis.profile(jax.random.key(0), TINY, num_dims=request.param, config=config)
+
+
+def test_the_potential_agrees_with_the_sum(tiny_profile):
+    p = tiny_profile
+    expected = Enumeration(TINY).log_profile(p.directions, p.centers, p.stiffness)
+    assert p.verdict.reliable
+    assert_allclose(p.probability.sum(), 1)
+    assert_within_errors(p.log_probability, p.potential_error, expected)
+    assert_within_errors(p.probability, p.probability_error, np.exp(expected))
+
+
+def test_averages_and_the_gradient_agree_with_the_sums(tiny_profile, key):
+    truth = Enumeration(TINY)
+
+    def observable(v):
+        return {"term": statistics(TINY, v[None]), "spins": (2 * v - 1).sum() ** 2}
+
+    value, error, verdict = analysis.average(key, TINY, tiny_profile, observable)
+    expected = {
+        "term": truth.statistics(),
+        "spins": truth.probability @ (2 * truth.visible - 1).sum(1) ** 2,
+    }
+    flat = (
+        np.concatenate([np.ravel(x) for x in jax.tree.leaves(t)]) for t in (value, error, expected)
+    )
+    assert verdict.reliable
+    assert error["term"].pairs.max() < 0.01
+    assert_within_errors(*flat)
+
+
+def test_samples_follow_the_model_and_its_regions(tiny_profile, key):
+    truth, p = Enumeration(TINY), tiny_profile
+    assert truth.p_value(analysis.sample(key, TINY, p, 5000).visible) > THRESHOLD
+
+    cut = p.probability @ p.centers[:, 0]
+    others = [np.inf] * (p.centers.shape[1] - 1)
+    region = Region([cut, *np.negative(others)], [np.inf, *others])
+    inside = p.centers[region.contains(p.centers)]
+    law = sum(np.exp(truth.log_tethered(p.directions, c, p.stiffness)) for c in inside)
+    samples = analysis.sample(key, TINY, p.restrict(region), 5000).visible
+    assert truth.p_value(samples, law / law.sum()) > THRESHOLD
+    assert truth.p_value(samples) < THRESHOLD
+
+
+def test_modes_that_gibbs_chains_never_leave_get_their_masses(key):
+    model, law = two_modes()
+    assert np.log(law.max() / law[60]) > 12
+    profile = analysis.profile(key, model)
+    mass = profile.mass(Region(0.5, np.inf))
+    assert profile.verdict.reliable
+    assert abs(mass.value - law[61:].sum()) < 4 * mass.error < 0.05
+    samples = analysis.sample(key, model, profile, 3000)
+    assert abs((samples.visible.sum(1) > 60).mean() - law[61:].sum()) < 0.04
+    assert len(np.unique(samples.visible, axis=0)) == 3000
+
+
+def test_a_soft_tether_is_called_unreliable(key):
+    config = SurveyConfig(stiffness=30.0, effort=0.02)
+    verdict = analysis.profile(key, two_modes()[0], config=config).verdict
+    assert not verdict.reliable
+    assert any("different starts" in reason for reason in verdict.reasons)
+
+
+def test_a_barrier_across_the_directions_is_called_unreliable(key):
+    across = np.resize([1.0, -1.0], 120)
+    config = SurveyConfig(effort=0.05)
+    verdict = analysis.profile(key, two_modes()[0], directions=across, config=config).verdict
+    assert any("barrier runs across" in reason for reason in verdict.reasons)
+
+
+def test_a_region_far_in_the_tail_is_reached(key):
+    model = RBM(jnp.zeros((100, 1)), jnp.zeros(100), jnp.zeros(1))
+    profile = analysis.profile(key, model, directions=np.ones(100), region=Region(0.85, 0.95))
+    share = analysis.sample(key, model, profile, 200).visible.mean(1)
+    assert profile.verdict.reliable
+    assert 0.82 < share.mean() < 0.86
+
+
+def test_the_grid_grows_to_where_the_mass_is(key):
+    model = RBM(jnp.zeros((50, 1)), jnp.zeros(50), jnp.zeros(1))
+    directions = tether.scale_directions(np.ones((1, 50)))
+    states = tethered.init(np.arange(50) < np.array([[24], [25]]))
+    starts = tether.Starts(states, tether.order_parameters(directions, states.visible), states)
+    edges = []
+    profile = tether.survey(
+        key,
+        tethered.step,
+        model,
+        directions,
+        starts,
+        on_round=lambda p: edges.append(p.checks.edge),
+    )
+    assert edges[0] > 0.01 > edges[-1]
+    variance = np.cov(profile.centers[:, 0], aweights=profile.probability, bias=True)
+    assert_allclose(variance, 0.25 / 50 + 1 / profile.stiffness[0], rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"data": np.zeros((3, 5))}, "8 visible units, but the data have 5 columns"),
+        ({"data": np.full((3, 8), 2)}, "integers from 0 to 1"),
+        ({"directions": np.ones((1, 5))}, r"shape \(dims, 8\)"),
+        ({"directions": "data"}, "need the data"),
+        ({"num_dims": 0}, "num_dims must be a positive"),
+    ],
+)
+def test_bad_input(key, options, message):
+    with pytest.raises(InputError, match=message):
+        analysis.profile(key, TINY, **options)

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rbmjax
+from rbmjax.cli import main
+from tests.reference import two_modes
+
+
+@pytest.fixture
+def rbmjax_command(tmp_path, monkeypatch, capsys, rows):
+    """Runs a command in a folder that holds x.npy and m.npz. Gives status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", rows)
+    rbmjax.save_model("m.npz", two_modes()[0])
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
+    np.savetxt("<b>[red].csv", 2.0 * rows - 1, "%d", ";")
+    status, _, said = rbmjax_command("convert <b>[red].csv y.npy")
+    assert status == 0
+    assert said.startswith("<b>[red].csv: 300 rows x 24 binary columns")
+    assert_array_equal(np.load("y.npy"), rows)
+
+    assert (
+        rbmjax_command("train <b>[red].csv --out run --hidden 4 --updates 600 --test x.npy")[0] == 0
+    )
+    assert rbmjax_command("export run out.npz")[0] == 0
+    assert_array_equal(np.load("out.npz")["weights"], rbmjax.load_model("run").weights)
+
+    status, output, _ = rbmjax_command("sample run -n 1500 --out s.npy --json")
+    assert json.loads(output)["reliable"]
+    assert abs((np.load("s.npy").sum(1) > 12).mean() - 0.7) < 0.06
+
+    assert rbmjax_command("report run")[0] == 0
+    page = (tmp_path / "run/report.html").read_text()
+    assert page.count('src="data:image/png;base64,') == page.count("src=") == 5
+    assert "&lt;b&gt;[red].csv" in page
+    assert "<b>[red]" not in page
+
+
+def test_a_profile_has_the_promised_arrays(rbmjax_command):
+    status, output, _ = rbmjax_command("profile m.npz --out p.npz --json")
+    assert status == 0
+    assert json.loads(output).items() >= {"reliable": True, "reasons": []}.items()
+    with np.load("p.npz") as p:
+        count = len(p["probability"])
+        assert (p["centers"].shape, p["stiffness"].shape) == ((count, 1), (1,))
+        assert p["probability_error"].shape == (count,)
+        assert_allclose(p["probability"].sum(), 1)
+        assert_allclose(p["directions"], np.full((1, 120), 1 / 120), rtol=1e-5)
+
+
+def test_an_unreliable_result_is_written_with_a_warning(rbmjax_command):
+    line = "sample m.npz -n 10 --out s.npy --stiffness 30 --effort 0.01 --json"
+    status, output, said = rbmjax_command(line)
+    result = json.loads(output)
+    assert (status, result["reliable"], np.load("s.npy").shape) == (0, False, (10, 120))
+    assert result["reasons"][0] in said
+
+
+def test_a_seed_fixes_the_samples_and_a_region_confines_them(rbmjax_command):
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        line = f"sample m.npz -n 50 --out {name}.npy --seed {seed} --lower -1 --upper 0.5"
+        assert rbmjax_command(f"{line} --effort 0.01")[0] == 0
+    a, b, c = (np.load(f"{name}.npy") for name in "abc")
+    assert_array_equal(a, b)
+    assert not np.array_equal(a, c)
+    assert a.mean(1).max() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train bad.csv --out run", "line 2, column 2 holds 7"),
+        ("convert bad.csv x.npy", "not binary"),
+        ("convert x.npy x.npy", "also an input"),
+        ("convert x.npy nowhere/y.npy", "does not exist"),
+        ("train missing.npy --out run", "no such file"),
+        ("train x.npy --out .", "already exists"),
+        ("train x.npy --out . --resume", "not a run folder"),
+        ("train x.npy --out run --updates 5 --minutes 1", "not both"),
+        ("train x.npy --out run --hidden 0", "num_hidden must be a positive"),
+        ("train x.npy --out run --rate nan", "learning_rate must be a positive"),
+        ("train x.npy --out run --method magic", "magic"),
+        ("train x.npy --out run --method pcd --dims 2", "mean nothing to pcd"),
+        ("train x.npy --out run --sample-weights x.npy", "300 numbers as sample weights"),
+        ("train x.npy --out run --directions gone.npy", "gone.npy"),
+        ("train x.npy", "--out"),
+        ("profile m.npz --data x.npy --out p.npz", "120 visible units, but the data have 24"),
+        ("profile m.npz --dims 2 --out p.npz", "rank of the weights is 1"),
+        ("profile m.npz --stiffness 1e18 --out p.npz", "windows"),
+        ("profile m.npz --out m.npz", "also an input"),
+        ("profile x.npy --out p.npz", "not a run folder or a model"),
+        ("sample m.npz -n 0 --out x.npy", "num_samples must be a positive"),
+        ("sample m.npz -n 5 --out x.npy --lower 0 0", "for all 1 dims"),
+        ("export m.npz out.txt", "must end in .npz"),
+        ("report .", "not a run folder"),
+        ("demo --out .", "already exists"),
+    ],
+)
+def test_bad_input_gets_status_2_and_touches_nothing(rbmjax_command, tmp_path, line, message):
+    (tmp_path / "bad.csv").write_text("0,1\n1,7\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, output, said = rbmjax_command(line)
+    assert (status, output) == (2, "")
+    assert message in said
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_demo_scores_both_methods_and_reports(rbmjax_command, tmp_path):
+    status, output, _ = rbmjax_command("demo --updates 60")
+    gaps = {line.split()[0]: float(line.split()[2]) for line in output.splitlines()[1:4]}
+    assert status == 0
+    assert gaps["truth"] == 0 < gaps["pcd"]
+    assert 0 < gaps["tethered"] < 130  # Independent sites are 130 nats short.
+    assert (tmp_path / "demo/tethered/report.html").is_file()

@@ -1,0 +1,35 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from scipy import stats
+
+from rbmjax.model.stream import philox, uniform
+from tests.reference import THRESHOLD
+
+
+def test_philox_agrees_with_that_of_jax():
+    key = jax.random.key(7, impl="philox4x32")
+    count = jnp.arange(50, dtype=jnp.uint32)
+    a, b, c, d = philox(tuple(jax.random.key_data(key)), (0 * count, count, 0 * count, 0 * count))
+    np.testing.assert_array_equal(a ^ b ^ c ^ d, jax.random.bits(key, (50,), jnp.uint32))
+
+
+def test_numbers_are_uniform_and_the_four_words_independent(key):
+    values = np.asarray(uniform(key, (400, 250)))
+    assert values.min() > 0 and values.max() < 1
+    assert stats.kstest(values.ravel(), "uniform").pvalue > THRESHOLD
+    words = (3 * values).astype(int).reshape(4, -1)
+    assert stats.chisquare(np.bincount(np.ravel_multi_index(words, (3,) * 4))).pvalue > THRESHOLD
+
+
+@pytest.mark.parametrize("shape", [(), (5,), (7, 3), (2, 3, 5)])
+def test_any_shape_gets_distinct_numbers(key, shape):
+    values = uniform(key, shape)
+    assert values.shape == shape
+    assert len(np.unique(values)) == values.size
+
+
+@pytest.mark.parametrize("make", [jax.random.PRNGKey, lambda n: jax.random.key(n, impl="rbg")])
+def test_any_kind_of_key_is_accepted(make):
+    assert not np.array_equal(uniform(make(0), (8,)), uniform(make(1), (8,)))

@@ -1,0 +1,130 @@
+import re
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from rbmjax.model import random_visible
+from rbmjax.sampling import gibbs, run, tethered
+from rbmjax.tether import Tether, scale_directions
+from tests.reference import THRESHOLD, Enumeration, random_model
+
+BINARY, POTTS = random_model(6, 3), random_model(4, 3, num_colours=3)
+
+
+def make_tether(model, num_dims, stiffness=40.0):
+    vectors = np.random.default_rng(1).normal(size=(num_dims, *model.visible_bias.shape))
+    center = np.array([0.15, -0.1, 0.05][:num_dims])
+    return Tether(scale_directions(vectors), center, stiffness * np.arange(1, num_dims + 1))
+
+
+def relax(key, step, model, *args, num_chains=20_000):
+    chains = gibbs.init(random_visible(key, model, num_chains))
+    return run(key, step, model, chains, *args, num_sweeps=40)[0]
+
+
+@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+def test_gibbs_samples_the_model(key, model):
+    assert Enumeration(model).p_value(relax(key, gibbs.step, model).visible) > THRESHOLD
+
+
+@pytest.mark.parametrize(("model", "num_dims"), [(BINARY, 1), (BINARY, 2), (BINARY, 3), (POTTS, 2)])
+def test_the_tethered_sweep_samples_its_window_and_measures_its_force(key, model, num_dims):
+    truth, tether = Enumeration(model), make_tether(model, num_dims)
+    law = truth.tethered(*tether)
+    state = relax(key, tethered.step, model, tether)
+    state, info = tethered.step(jax.random.key(1), model, state, tether)
+    assert truth.p_value(state.visible, law) > THRESHOLD
+
+    embedded = np.asarray(model.units.embed(state.visible)).reshape(len(state.visible), -1)
+    assert_allclose(info.order, embedded @ tether.directions.reshape(num_dims, -1).T, atol=1e-5)
+    force = np.asarray(info.force, float)
+    error = force.std(0) / np.sqrt(len(force))
+    assert (
+        abs(force.mean(0) - tether.center + law @ truth.order(tether.directions)) < 4 * error
+    ).all()
+
+
+def test_a_slightly_wrong_kernel_fails_the_same_test(key):
+    truth, tether = Enumeration(BINARY), make_tether(BINARY, 1)
+    state = relax(key, tethered.step, BINARY, tether._replace(stiffness=1.2 * tether.stiffness))
+    assert truth.p_value(state.visible, truth.tethered(*tether)) < THRESHOLD
+    hotter = jax.tree.map(lambda x: 0.9 * x, BINARY)
+    assert truth.p_value(relax(key, gibbs.step, hotter).visible) < THRESHOLD
+
+
+def test_windows_batch_along_leading_axes_and_under_vmap(key):
+    truth, tether = Enumeration(BINARY), make_tether(BINARY, 2)
+    centers = np.array([[0.2, 0.0], [-0.2, 0.1]])
+    chains = tethered.init(jnp.zeros((2, 10_000, 6)))
+
+    def in_window(key, chains, center):
+        held = tether._replace(center=center)
+        return run(key, tethered.step, BINARY, chains, held, num_sweeps=40)[0].visible
+
+    batched = in_window(key, chains, centers[:, None])
+    mapped = jax.vmap(in_window)(jax.random.split(key), chains, centers)
+    for visible in (batched, mapped):
+        for samples, center in zip(visible, centers, strict=True):
+            law = truth.tethered(*tether._replace(center=center))
+            assert truth.p_value(samples, law) > THRESHOLD
+
+
+def test_the_force_is_far_quieter_than_the_plain_gap(key):
+    model = random_model(200, 10, scale=0.1)
+    tether = make_tether(model, 1, stiffness=10_000.0)._replace(center=np.zeros(1))
+    state = relax(key, tethered.step, model, tether, num_chains=500)
+    info = tethered.step(jax.random.key(1), model, state, tether)[1]
+    assert info.force.var() < info.order.var() / 10
+
+
+def test_a_stiff_tether_evens_out_a_lopsided_state(key):
+    model = jax.tree.map(jnp.zeros_like, random_model(400, 1))
+    tether = Tether(np.full((1, 400), 1 / 400), np.array([0.5]), np.array([2e5]))
+    state = tethered.init(np.tile(np.arange(400) < 200, (50, 1)))
+    visible = run(key, tethered.step, model, state, tether, num_sweeps=15)[0].visible
+    assert abs(visible[:, :100].mean() - 0.5) < 0.05
+
+
+KERNELS = {"gibbs": (gibbs.step, ()), "tethered": (tethered.step, (make_tether(BINARY, 2),))}
+
+
+@pytest.mark.parametrize(("step", "args"), KERNELS.values(), ids=KERNELS)
+class TestMechanics:
+    def test_jit_and_vmap_give_what_a_loop_over_single_chains_gives(self, key, step, args):
+        keys, state = jax.random.split(key, 3), gibbs.init(random_visible(key, BINARY, 3))
+        mapped = jax.vmap(lambda key, state: step(key, BINARY, state, *args))(keys, state)
+        with jax.disable_jit():
+            for n in range(3):
+                single = step(keys[n], BINARY, gibbs.init(state.visible[n]), *args)
+                assert_array_equal(single[0].visible, mapped[0].visible[n])
+                assert_array_equal(single[1].hidden, mapped[1].hidden[n])
+
+    def test_new_parameters_are_not_traced_again(self, key, step, args):
+        traces = []
+
+        def counted(*inputs):
+            traces.append(None)
+            return step(*inputs)
+
+        for factor in (1.0, 0.5):
+            model, *rest = jax.tree.map(lambda x, factor=factor: factor * x, (BINARY, *args))
+            run(key, counted, model, gibbs.init(jnp.zeros((4, 6))), *rest, num_sweeps=3)
+        assert len(traces) == 1
+
+    def test_float64(self, key, step, args):
+        with jax.enable_x64():
+            model = random_model(6, 3)
+            assert model.weights.dtype == jnp.float64
+            truth = Enumeration(model)
+            law = truth.tethered(*args[0]) if args else None
+            assert truth.p_value(relax(key, step, model, *args).visible, law) > THRESHOLD
+
+    def test_every_product_has_full_precision_on_accelerators(self, key, step, args):
+        state = gibbs.init(jnp.zeros((4, 6)))
+        lowered = jax.export.export(step, platforms=("cuda", "tpu"))(key, BINARY, state, *args)
+        products = re.findall(r"stablehlo.dot_general.*", lowered.mlir_module())
+        assert products
+        assert all("[HIGHEST, HIGHEST]" in product for product in products)
