@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from rbmjax.runs.terminal import console
-from rbmjax.storage import Run, open_run
+from rbmjax.storage import open_run
 from rbmjax.tether import Verdict
 
 
@@ -19,6 +19,6 @@ def announce(path: Path, verdict: Verdict, as_json: bool = False, **facts: objec
 
 
 def warn_if_unfinished(model: Path, age: int | None) -> None:
-    run: Run | None = open_run(model) if model.is_dir() else None
+    run = open_run(model) if model.is_dir() else None
     if run is not None and age is None and not run.is_finished:
         console.print(f"warning: {model} is unfinished; using its model at update {run.ages[-1]:,}")

@@ -1,5 +1,6 @@
 """rbmjax train."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,7 @@ def command(
     *,
     out: Path,
     test: str | None = None,
+    test_array: str | None = None,
     method: Method | None = None,
     hidden: int | None = None,
     updates: int | None = None,
@@ -47,6 +49,7 @@ def command(
         data: A data file, or a built-in set such as clusters2d.
         out: The run folder.
         test: Held-out data, whose free energy is logged. They never steer training.
+        test_array: Which array of the held-out file, if not that of --array.
         method: The estimator of the model term. tethered by default.
         hidden: Hidden units. 100 by default.
         updates: The length of the run. 5,000 by default.
@@ -68,10 +71,11 @@ def command(
         spacing: Between its windows. By default as fine as the chains allow.
         checkpoint_seconds: The time between checkpoints.
     """
+    test_reading = replace(reading, array=test_array or reading.array)
     run = train(
         reading.load(data),
         out,
-        test=None if test is None else reading.load(test),
+        test=None if test is None else test_reading.load(test),
         sample_weights=None if sample_weights is None else read_array(sample_weights),
         directions=None if directions is None else read_array(directions),
         optimizer=optimizer,

@@ -1,6 +1,7 @@
 """Delimited text, as people save it: find the matrix among titles, headers and id columns."""
 
 import csv
+import itertools
 import math
 from collections.abc import Callable
 from functools import cache
@@ -27,7 +28,8 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
     """The table's numbers, with NaN for missing cells. Nothing is skipped without a note.
 
     `skip_rows` lines at the top and `skip_columns` columns at the left are not data. By default
-    these are the lines of titles and names, and the columns of text or of row numbers.
+    these are the lines of titles and names, and the columns of text or of row numbers. Columns of
+    text at the right are skipped too.
 
     >>> table = parse_table("id;a;b\\nx;1,0;False\\ny;0;1\\n")
     >>> table.values.tolist(), table.notes
@@ -46,6 +48,9 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
 
     rows = [np.fromiter(map(value_of, cells(number)), np.float32) for number in lines]
     num_headers = _count_headers(rows) if skip_rows is None else 0
+    # A header that names the last column makes its empty cells missing values.
+    with_names = list(lines.values())[max(num_headers - 1, 0) :]
+    dangling = delimiter != " " and all(line.endswith(delimiter) for line in with_names)
     numbers, rows = list(lines)[num_headers:], rows[num_headers:]
     if not rows:
         raise InputError("no row holds numbers")
@@ -55,10 +60,10 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
                 f"the rows are ragged: line {number} has {len(row)} cells, and line {numbers[0]} "
                 f"has {len(rows[0])}"
             )
-    values = np.array(rows)
-    dangling = all(lines[number].endswith(delimiter) for number in numbers) and delimiter != " "
-    first = _count_ids(values) if skip_columns is None else skip_columns
-    values = values[:, first : -1 if dangling else None]
+    values = np.array(rows)[:, : -1 if dangling else None]
+    first = _count_labels(values, _is_id) if skip_columns is None else skip_columns
+    trailing = _count_labels(values[:, first:][:, ::-1], _is_text)
+    values = values[:, first : values.shape[1] - trailing]
 
     def locate(row: int, column: int) -> str:
         return f"line {numbers[row]}, column {first + column + 1}"
@@ -70,6 +75,7 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
     skipped = {
         "header line": skip_rows or num_headers,
         "id column": first,
+        "trailing text column": trailing,
         "blank line": len(numbered) - len(lines),
         "empty last column": int(dangling),
     }
@@ -112,13 +118,17 @@ def _count_headers(rows: list[np.ndarray]) -> int:
     return count
 
 
-def _count_ids(values: np.ndarray) -> int:
-    count = 0
-    while count < values.shape[1] - 1 and (
-        (values[:, count] == _TEXT).all() or _is_counter(values[:, count])
-    ):
-        count += 1
-    return count
+def _count_labels(values: np.ndarray, is_label: Callable[[np.ndarray], bool]) -> int:
+    """The first columns that are labels. One column is always left."""
+    return sum(1 for _ in itertools.takewhile(is_label, values.T[:-1]))
+
+
+def _is_text(column: np.ndarray) -> bool:
+    return bool((column == _TEXT).all())
+
+
+def _is_id(column: np.ndarray) -> bool:
+    return _is_text(column) or _is_counter(column)
 
 
 def _is_counter(values: np.ndarray) -> bool:

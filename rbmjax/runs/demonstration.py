@@ -71,7 +71,7 @@ def demo(
     report = write_report(
         tethered,
         compare={"model (pcd), exact samples": samples["pcd"]},
-        config=SurveyConfig(effort=0.3),
+        config=SurveyConfig(target_error=0.02, effort=0.3),
         seed=seed,
         progress=progress,
     )

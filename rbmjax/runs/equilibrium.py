@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import jax
-
 from rbmjax import analysis
 from rbmjax.analysis.directions import Directions
 from rbmjax.data import DataSource, load_data
 from rbmjax.errors import InputError, require_positive
 from rbmjax.model import RBM
+from rbmjax.runs.settings import keys_of
 from rbmjax.runs.terminal import progress_bar
 from rbmjax.storage import Run, load_model, open_run
 from rbmjax.storage.atomic import PathName
@@ -49,7 +48,7 @@ def profile(
 
         show("measuring the profile", None)
         return analysis.profile(
-            _keys(seed)[0],
+            keys_of(seed)[0],
             rbm,
             rows,
             directions=directions,
@@ -93,7 +92,7 @@ def sample(
     with progress_bar(progress) as show:
         show(f"relaxing {num_samples:,} chains", None)
         return analysis.sample(
-            _keys(seed)[1],
+            keys_of(seed)[1],
             open_model(model, age)[0],
             measured,
             num_samples,
@@ -110,7 +109,3 @@ def open_model(source: ModelSource, age: int | None = None) -> tuple[RBM, Run | 
         return source, None
     path = source.path if isinstance(source, Run) else Path(source)
     return load_model(path, age), open_run(path) if path.is_dir() else None
-
-
-def _keys(seed: int) -> jax.Array:
-    return jax.random.split(jax.random.key(seed))

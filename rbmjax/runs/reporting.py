@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from rbmjax import analysis, tether
 from rbmjax.analysis.equilibrium import check_states
 from rbmjax.model import RBM
 from rbmjax.runs.equilibrium import profile
+from rbmjax.runs.settings import keys_of
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName, write_atomically
 from rbmjax.tether import Profile, SurveyConfig, Verdict
@@ -44,7 +44,7 @@ def write_report(
     for others in (compare or {}).values():
         check_states(model, others)
     measured = profile(run, num_dims=num_dims, config=config, seed=seed, progress=progress)
-    samples = analysis.sample(jax.random.key(seed), model, measured, _NUM_SAMPLES).visible
+    samples = analysis.sample(keys_of(seed)[1], model, measured, _NUM_SAMPLES).visible
     plane = _plane(model, measured, data)
 
     def project(visible: np.ndarray, directions: np.ndarray = plane) -> np.ndarray:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+import jax
 import numpy as np
 
 from rbmjax.data import Dataset
@@ -71,6 +72,13 @@ def describe(
             raise InputError(f"the run was started with other {name}, and needs the same to resume")
     about = {"name": data.name, "shape": data.visible.shape, "colours": data.units.num_colours}
     return {"settings": asdict(config), "data": about, "digests": digests}
+
+
+def keys_of(seed: int) -> jax.Array:
+    """The keys of a job's two stages."""
+    if not 0 <= seed < 2**32:  # JAX would drop the higher bits, unless float64 is switched on.
+        raise InputError(f"a seed is an integer from 0 to {2**32 - 1}, not {seed}")
+    return jax.random.split(jax.random.key(seed))
 
 
 def _digest(array: np.ndarray) -> str:

@@ -11,7 +11,7 @@ from rbmjax.data import Dataset, DataSource, load_data
 from rbmjax.errors import DivergenceError, InputError, require_positive
 from rbmjax.model import RBM, free_energy, init_model
 from rbmjax.runs.budget import Budget
-from rbmjax.runs.settings import choose_config, describe, find_earlier_run
+from rbmjax.runs.settings import choose_config, describe, find_earlier_run, keys_of
 from rbmjax.runs.terminal import progress_bar
 from rbmjax.storage import Run
 from rbmjax.storage.atomic import PathName
@@ -130,7 +130,7 @@ def _set_up(
         batch_size=config.batch_size,
         centered=config.centered,
     )
-    model_key, train_key = jax.random.split(jax.random.key(config.seed))
+    model_key, train_key = keys_of(config.seed)
     model = init_model(
         model_key,
         dataset.visible,

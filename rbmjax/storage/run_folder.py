@@ -34,7 +34,8 @@ class Run:
 
     @property
     def is_finished(self) -> bool:
-        return self.log.get("phase") == "done"
+        log = self.log  # A run that is being extended keeps models before it logs them.
+        return log.get("phase") == "done" and self.ages[-1:] == [log["plan"]["num_updates"]]
 
     @property
     def metrics(self) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Where the chains of tethered training are held."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,13 @@ class Layout(NamedTuple):
 
 
 def default_chains(directions: np.ndarray, points: np.ndarray, spacing: float | None) -> int:
-    """Enough for windows that are one thermal width apart, within bounds."""
-    windows = _cover(directions, points, spacing or _thermal_width(directions), 1.0)
-    count = max(round(windows.num_windows / _WINDOWS_PER_CHAIN), _DEFAULT_CHAINS[0])
-    return count if spacing else min(count, _DEFAULT_CHAINS[1])
+    """Enough for the spacing that is given, or within bounds for one of a thermal width."""
+    least, most = _DEFAULT_CHAINS
+    if spacing is not None:
+        return max(least, math.ceil(_count(directions, points, spacing) / _WINDOWS_PER_CHAIN))
+    finest = _finest_spacing(directions, points, _WINDOWS_PER_CHAIN * most)
+    wanted = most * (finest / _thermal_width(directions)) ** len(directions)
+    return int(np.clip(wanted, least, most))
 
 
 def lay_out(
@@ -46,9 +50,10 @@ def lay_out(
     """
     everything = np.concatenate([points, extra_points])
     if spacing is None:
-        windows = _finest_cover(directions, everything, num_chains, stiffness)
-    else:
-        windows = _cover(directions, everything, spacing, stiffness)
+        spacing = _finest_spacing(directions, everything, _WINDOWS_PER_CHAIN * num_chains)
+    elif len(extra_points) and _count(directions, everything, spacing) > num_chains:
+        spacing = _finest_spacing(directions, everything, num_chains)  # Better than losing a mode.
+    windows = _cover(directions, everything, spacing, stiffness)
     spare = num_chains - windows.num_windows
     if spare < 0:
         raise InputError(
@@ -79,17 +84,19 @@ def _cover(
     return tether.cover(points, spacing, stiffness, margin=2 * _thermal_width(directions))
 
 
-def _finest_cover(
-    directions: np.ndarray, points: np.ndarray, num_chains: int, stiffness: np.ndarray | float
-) -> Windows:
-    # The bounding box holds more windows than the cover does, so begin well below its spacing.
+def _count(directions: np.ndarray, points: np.ndarray, spacing: float) -> int:
+    return _cover(directions, points, spacing, 1.0).num_windows
+
+
+def _finest_spacing(directions: np.ndarray, points: np.ndarray, most_windows: float) -> float:
+    """Begin with the spacing that would fill the bounding box, and scale it by the count."""
     box = np.ptp(points, axis=0) + 4 * _thermal_width(directions)
-    first = (box.prod() / num_chains) ** (1 / len(box)) / len(box)
-    for spacing in first * 1.06 ** np.arange(80):
-        windows = _cover(directions, points, spacing, stiffness)
-        if windows.num_windows <= _WINDOWS_PER_CHAIN * num_chains:
-            break
-    return windows
+    spacing = (box.prod() / most_windows) ** (1 / len(box))
+    for _ in range(2):
+        spacing *= (_count(directions, points, spacing) / most_windows) ** (1 / len(box))
+    while _count(directions, points, spacing) > most_windows and spacing < 2 * box.max():
+        spacing *= 1.03
+    return float(spacing)
 
 
 def _pad(windows: Windows, count: int) -> Windows:

@@ -90,6 +90,7 @@ def test_a_seed_fixes_the_samples_and_a_region_confines_them(rbmjax_command):
         ("train x.npy --out run --sample-weights x.npy", "300 numbers as sample weights"),
         ("train x.npy --out run --directions gone.npy", "gone.npy"),
         ("train x.npy", "--out"),
+        ("train x.npy --out run --seed 99999999999999999999", "a seed is an integer"),
         ("profile m.npz --data x.npy --out p.npz", "120 visible units, but the data have 24"),
         ("profile m.npz --dims 2 --out p.npz", "rank of the weights is 1"),
         ("profile m.npz --stiffness 1e18 --out p.npz", "windows"),

@@ -33,6 +33,7 @@ TABLES = {
     "ids": "id,a,b,c,d\n" + table(before=lambda n: f'"Doe, {n}",'),
     "pandas": ",0,1,2,3\n" + table(before=lambda n: f"{n},"),
     "r": '"a" "b" "c" "d"\n' + table(separator=" ", before=lambda n: f'"{n + 1}" '),
+    "labels last": "a,b,c,d,population\n" + table(end=",EUR\n"),
     "dangling separator": table(end=",\n"),
     "blank lines": table(end="\n\n"),
 }
@@ -92,6 +93,7 @@ def test_every_format_plain_and_compressed(tmp_path, name, wrapping):
         ("x.csv", b"0,1\n1,0,1\n0,0,1\n", "ragged: line 2 has 3 cells"),
         ("x.txt", b"s1 0\ns2 1 0\ns3 0 0\n", "ragged"),
         ("x.csv", b"0,1,1\n1,,0\n", "line 2, column 2 is missing"),
+        ("x.csv", b"a,b,c\n0,1,\n1,0,\n", "line 2, column 3 is missing"),
         ("x.csv", b"NA,NA\n1,0\n", "line 1, column 1 is missing"),
         ("x.csv", b"0,x,1\n1,0,0\n", "line 1, column 2 holds 'x'"),
         ("x.csv", b"0,1\na,b\n1,0\n", "line 2, column 1 holds 'a'"),

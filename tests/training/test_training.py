@@ -62,10 +62,11 @@ def test_only_tethered_chains_weigh_modes_that_chains_cannot_leave(key):
     assert error(training.pcd(200, 1)) > 0.08
 
 
-def test_windows_follow_a_mode_that_lies_outside_the_data(key):
+@pytest.mark.parametrize("options", [{}, {"num_chains": 50, "spacing": 0.01}])
+def test_windows_follow_a_mode_that_lies_outside_the_data(key, options):
     model, _ = two_modes()
     rows = (np.random.default_rng(0).random((200, 120)) < 0.2).astype(np.uint8)
-    estimator = training.tethered(directions=np.ones(120))
+    estimator = training.tethered(directions=np.ones(120), **options)
     before = estimator.init(key, model, rows)
     after = estimator.revise(key, model, before, rows)
     assert before.chains.visible.mean(1).max() < 0.5 < 0.8 < after.chains.visible.mean(1).max()
