@@ -11,7 +11,7 @@ from experiments.harness import record
 from rbmjax.model import exact
 
 
-def main(dims: tuple[int, ...] = (1, 2, 3), minutes_per_dim: float = 0.75, seed: int = 0) -> None:
+def main(dims: tuple[int, ...] = (1, 2, 3), minutes_per_dim: float = 0.5, seed: int = 0) -> None:
     for num_dims in dims:
         name, truth = f"clusters{num_dims}d", rbmjax.data.clusters(num_dims)
         test = rbmjax.load_data(f"{name}-test").visible

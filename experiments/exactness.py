@@ -38,11 +38,13 @@ def training_term(key: jax.Array, model: RBM, num_dims: int) -> tuple[np.ndarray
         state, term = estimator.step(key, model, state, rows, jnp.array(0.0))
         return state, term.statistics
 
-    def mean_term(key: jax.Array) -> np.ndarray:
-        terms = jax.lax.scan(update, estimator.init(key, model, rows), jax.random.split(key, 150))
-        return flat(jax.tree.map(lambda x: x[50:].mean(0), terms[1]))
+    @jax.jit
+    def mean_term(state: object, key: jax.Array) -> object:
+        terms = jax.lax.scan(update, state, jax.random.split(key, 150))[1]
+        return jax.tree.map(lambda x: x[50:].mean(0), terms)
 
-    means = np.array([mean_term(key) for key in jax.random.split(key, 16)])
+    start = estimator.init(key, model, rows)
+    means = np.array([flat(mean_term(start, key)) for key in jax.random.split(key, 16)], float)
     return means.mean(0), stats.sem(means)
 
 
@@ -53,7 +55,7 @@ def measure(seed: int, num_dims: int) -> dict[str, object]:
     model = RBM(weights, noise - weights.sum(1) / 2, -weights.sum(0) / 2)
     states = exact.visible_states(model)
     log_p = special.log_softmax(np.asarray(exact.log_likelihood(model, states), float))
-    config = SurveyConfig(stiffness=100.0, spacing=0.05, num_replicas=32, num_sweeps=100)
+    config = SurveyConfig(stiffness=100.0, spacing=0.05, num_replicas=16, num_sweeps=100)
     profile = analysis.profile(next(keys), model, num_dims=num_dims, config=config)
 
     order = tether.order_parameters(profile.directions, states)
@@ -90,7 +92,7 @@ def main() -> None:
         p_values = np.array([result["p"] for result in results]).T
         record("exactness", dims=num_dims, gibbs_p=p_values[0], tethered_p=p_values[1])
         for name in ("potential", "moments", "gradient", "training_gradient"):
-            z = np.concatenate([result[name] for result in results])
+            z = np.concatenate([result[name] for result in results], dtype=float)
             rms, within = np.sqrt(np.mean(z**2)), np.mean(abs(z) < 2)
             record(
                 "exactness", dims=num_dims, of=name, rms_z=rms.round(2), within_2=within.round(2)

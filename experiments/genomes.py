@@ -14,18 +14,15 @@ import rbmjax
 from experiments.annealing import anneal
 from experiments.harness import RESULTS, public_data, record, run_command
 from rbmjax.model import free_energy
-from rbmjax.report import plot_plane
-from rbmjax.sampling import gibbs, run
 from rbmjax.tether import order_parameters, principal_directions
 
-NUM_CLUSTERS, NUM_SAMPLES = 4, 4000
+NUM_CLUSTERS = 4
 
 METHODS = {
     "tethered": ["--method", "tethered"],
     "pcd": ["--method", "pcd"],
     "pcd-plain": ["--method", "pcd", "--optimizer", "sgd", "--settling", 0, "--l2", 0],
 }
-TITLES = {"tethered": "tethered training", "pcd-plain": "PCD-10, plain SGD"}
 
 
 def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
@@ -42,15 +39,14 @@ def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(M
     labels = cluster_of(train)
     data_masses = np.bincount(labels) / len(train)
     record("genomes", data_masses=data_masses.round(3))
-    key, clouds = jax.random.key(seed), {}
+    key = jax.random.key(seed)
     for method in methods:
         out = RESULTS / f"genomes-{method}-{seed}"
         options = "--hidden", 100, "--minutes", minutes, "--seed", seed, *METHODS[method]
         done = run_command("train", path, "--out", out, *options)
-        model, ends, log_weights = rbmjax.load_model(out), [], []
+        model, log_weights = rbmjax.load_model(out), []
         for cluster in range(NUM_CLUSTERS):
             end, weight = anneal(jax.random.fold_in(key, cluster), model, train[labels == cluster])
-            ends.append(end)
             log_weights.append(
                 np.where(cluster_of(end) == cluster, weight, -np.inf) - np.log(len(end))
             )
@@ -67,11 +63,6 @@ def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(M
             seconds=round(done.seconds),
             peak_gigabytes=round(done.peak_gigabytes, 2),
         )
-        starts = jax.random.choice(key, np.concatenate(ends), (NUM_SAMPLES,), p=probability.ravel())
-        samples = run(key, gibbs.step, model, gibbs.init(starts), num_sweeps=20)[0].visible
-        clouds[method] = order_parameters(directions, samples)
-    shown = {title: clouds[method] for method, title in TITLES.items() if method in clouds}
-    plot_plane(points, shown).savefig(RESULTS / f"genomes-{seed}.png", dpi=130)
 
 
 if __name__ == "__main__":

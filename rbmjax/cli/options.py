@@ -62,7 +62,7 @@ class Surveying:
         replicas: Chains per window: 16 for one direction and 8 for more.
         sweeps: Of the burn-in, of the first measurement, and of each sample.
         target_error: Stop when this share of the mass is uncertain and the checks pass.
-        effort: Scales the most work that may be spent, which is about half a minute on two cores.
+        effort: Scales the most work that may be spent, some 30 s per direction on two cores.
         block_size: Chains that run at a time. Raise it on an accelerator.
     """
 

@@ -1,4 +1,4 @@
-"""Figures, each from one call. They need no pyplot, and show themselves in a notebook."""
+"""Figures, each from one call. To see them in a notebook, run ``%matplotlib inline`` first."""
 
 from collections.abc import Mapping, Sequence
 

@@ -16,8 +16,8 @@ from rbmjax.tether.measure import Ensemble, Measurement, measure, pool
 from rbmjax.tether.profile import Profile, Region, estimate_profile
 from rbmjax.tether.windows import MAX_WINDOWS, Windows, cover, refine, widen
 
-BUDGET = 5_000_000
-"""Sweeps of single chains at an effort of 1. It is a count, so that a seed fixes the result."""
+BUDGET = 3_000_000
+"""Sweeps of single chains per direction, at an effort of 1. A count, so a seed fixes the result."""
 
 # By the number of directions: α per site, and the spacing in tether widths. Windows multiply with
 # each direction, so both are relaxed as far as they can be.
@@ -36,8 +36,8 @@ class SurveyConfig:
         num_replicas: Chains per window: 16 in one dimension and 8 in more.
         num_sweeps: Sweeps of the burn-in and of the first measurement. Later ones double.
         target_error: Work stops once the checks pass and this share of the mass is uncertain.
-        effort: Work also stops after `effort` times `BUDGET` sweeps of single chains. The first
-            measurement is always made.
+        effort: Work also stops after `effort` times `BUDGET` sweeps of single chains per
+            direction. The first measurement is always made.
         block_size: Chains that run at a time. Raise it on an accelerator.
     """
 
@@ -45,7 +45,7 @@ class SurveyConfig:
     spacing: float | None = None
     num_replicas: int | None = None
     num_sweeps: int = 50
-    target_error: float = 0.01
+    target_error: float = 0.0125
     effort: float = 1.0
     block_size: int = BLOCK_SIZE
 
@@ -85,7 +85,7 @@ def survey(
     # The windows are always a coarser grid split in two, which keeps every second one connected.
     coarse = _first_grid(directions, starts.order, config, region)
     ensemble = _start(directions, refine(coarse), starts, num_replicas)
-    budget = config.effort * BUDGET
+    budget = config.effort * BUDGET * len(directions)
     history: list[Measurement] = []
     num_sweeps, step = config.num_sweeps, 0
 
