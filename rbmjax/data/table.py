@@ -43,7 +43,7 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
     value_of = cache(_value)
 
     def cells(number: int) -> list[str]:
-        line = lines[number].strip() if delimiter == " " else lines[number]
+        line = " ".join(lines[number].split()) if delimiter == " " else lines[number]
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
     rows = [np.fromiter(map(value_of, cells(number)), np.float32) for number in lines]
@@ -84,11 +84,11 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The one that a line in the middle holds most often. A comma yields to the others on a tie.
+    """Tab, semicolon or comma, in that order, if a middle line has it often enough. Else space.
 
-    Decimal commas are one more than the true delimiters, and spaces may pad any other delimiter.
+    Often enough is half as often as the commonest, which may be a decimal comma or padding.
     """
-    line = lines[(len(lines) - 1) // 2 + (len(lines) > 1)].strip(" ")
+    line = lines[min((len(lines) + 1) // 2, len(lines) - 1)].strip(" ")
     counts = {mark: line.count(mark) for mark in _DELIMITERS}
     counts[" "] = len(line.split()) - 1
     return next((mark for mark in "\t;," if 0 < 2 * counts[mark] >= max(counts.values())), " ")

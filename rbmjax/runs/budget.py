@@ -4,6 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+import numpy as np
+
 from rbmjax.errors import InputError
 from rbmjax.training import Plan, TrainConfig, make_plan
 from rbmjax.training.config import DEFAULT_UPDATES
@@ -23,7 +25,6 @@ class Budget:
     def __init__(self, config: TrainConfig, clock: Callable[[], float] = time.monotonic) -> None:
         self._config, self._clock, self._start = config, clock, clock()
         self._timings: deque[tuple[int, float]] = deque(maxlen=_CHUNKS_TIMED)
-        self._calls = 0
         updates = config.num_updates or DEFAULT_UPDATES
         self.plan = _UNTIMED if config.minutes else make_plan(updates, config.settling)
 
@@ -53,17 +54,20 @@ class Budget:
         return age / self.plan.num_updates
 
     def __call__(self, age: int) -> Plan:
-        self._calls += 1
-        # The first chunk compiles, so it is not timed.
-        if not self._config.minutes or age >= self.plan.num_updates or self._calls == 1:
+        if not self._config.minutes or age >= self.plan.num_updates:
             return self.plan
         self._timings.append((age, self.seconds))
-        (first_age, first_time), (_, now) = self._timings[0], self._timings[-1]
-        if now > first_time and age > first_age:
+        if len(self._timings) > 2:
             total = 60 * self._config.minutes
-            left = total - min(_SECONDS_TO_FINISH, total / 10) - now
-            end = age + max(1, int(left * (age - first_age) / (now - first_time)))
+            left = total - min(_SECONDS_TO_FINISH, total / 10) - self.seconds
+            end = age + max(1, int(left * self._updates_per_second()))
             fresh = make_plan(min(end, _UNTIMED.num_updates), self._config.settling, age)
             settling = age >= self.plan.settle_from
             self.plan = Plan(fresh.num_updates, self.plan.settle_from) if settling else fresh
         return self.plan
+
+    def _updates_per_second(self) -> float:
+        """Over the recent chunks but the slowest, which may have compiled something."""
+        chunks = np.diff(self._timings, axis=0)
+        updates, seconds = np.delete(chunks, chunks[:, 1].argmax(), axis=0).sum(0)
+        return updates / max(seconds, 1e-6)

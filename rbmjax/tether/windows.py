@@ -62,13 +62,13 @@ def cover(points: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike, margin: f
     """
     points = np.asarray(points, np.float64)
     origin = points.mean(0)
-    cells = np.unique(np.round((points - origin) / spacing), axis=0)
+    cells = _distinct(np.round((points - origin) / spacing))
     reach = np.abs(cells).max()
     _check_size(reach)
     index = np.zeros((1, points.shape[1]))
     for fractions in np.array_split(np.linspace(0, 1, int(reach) + 2), 1 + int(reach) // 32):
         ways = np.round(fractions[:, None, None] * cells).reshape(-1, points.shape[1])
-        index = np.unique(np.concatenate([index, ways]), axis=0)
+        index = _distinct(np.concatenate([index, ways]))
         _check_size(len(index))
     # A way may step along all axes at once. Neighbours out to dims // 2 join such steps.
     layers = max(round(margin / np.min(spacing)), points.shape[1] // 2, 1)
@@ -82,7 +82,7 @@ def widen(windows: Windows, points: np.ndarray, layers: int) -> Windows:
     unit = np.eye(added.shape[1], dtype=int)
     steps = np.concatenate([unit, -unit, 0 * unit[:1]])
     for _ in range(layers):
-        added = np.unique((added[:, None] + steps).reshape(-1, len(unit)), axis=0)
+        added = _distinct((added[:, None] + steps).reshape(-1, len(unit)))
         _check_size(len(added))
     index = np.concatenate([windows.cells, added])
     return _link(index, windows.origin, windows.spacing, windows.stiffness)
@@ -105,7 +105,7 @@ def every_second(windows: Windows) -> tuple[Windows, np.ndarray]:
 
 def _link(index: ArrayLike, origin: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike) -> Windows:
     """Sort the distinct rows of `index`, and find their neighbours."""
-    index = np.unique(np.asarray(index).astype(np.int32), axis=0)
+    index = _distinct(np.asarray(index).astype(np.int32))
     _check_size(len(index))
     numbers = {cell: number for number, cell in enumerate(map(tuple, index.tolist()))}
 
@@ -119,6 +119,14 @@ def _link(index: ArrayLike, origin: ArrayLike, spacing: ArrayLike, stiffness: Ar
         np.broadcast_to(x, len(unit)).astype(np.float64) for x in (origin, spacing, stiffness)
     )
     return Windows(index, origin, spacing, stiffness, above, below)
+
+
+def _distinct(rows: np.ndarray) -> np.ndarray:
+    """What ``np.unique(rows, axis=0)`` gives, many times faster."""
+    rows = rows[np.lexsort(rows.T[::-1])]
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (rows[1:] != rows[:-1]).any(1)
+    return rows[is_new]
 
 
 def _check_size(count: float) -> None:

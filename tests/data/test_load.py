@@ -21,6 +21,7 @@ TABLES = {
     "commas and spaces": table(separator=", "),
     "tabs": table(separator="\t"),
     "aligned spaces": table(separator="   ", before=lambda n: " "),
+    "a tab among spaces": table(separator=" ", before=lambda n: "Real x\t"),
     "decimal commas": table(lambda x: f"{x},0", ";"),
     "savetxt": "# a comment\n" + table(lambda x: f"{x:.18e}", " "),
     "windows": "\ufeff" + table(end="\r\n"),

@@ -29,6 +29,11 @@ def test_minutes_are_used_up_and_not_overrun(speed):
     assert 0.4 < settled_at / age < 0.7
 
 
+def test_one_slow_chunk_does_not_start_the_settling():
+    _, age, settled_at = simulate(lambda now: 4.0 if 10.3 < now < 10.5 else 0.01)
+    assert 0.4 < settled_at / age < 0.7
+
+
 def test_a_resumed_run_gets_the_time_that_was_left():
     seconds, _, settled_at = simulate(lambda now: 0.01, resume=(8000, Plan(11_000, 5500), 90.0, 2))
     assert 24 < seconds < 30
