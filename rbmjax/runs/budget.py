@@ -25,6 +25,7 @@ class Budget:
     def __init__(self, config: TrainConfig, clock: Callable[[], float] = time.monotonic) -> None:
         self._config, self._clock, self._start = config, clock, clock()
         self._timings: deque[tuple[int, float]] = deque(maxlen=_CHUNKS_TIMED)
+        self._calls = 0
         updates = config.num_updates or DEFAULT_UPDATES
         self.plan = _UNTIMED if config.minutes else make_plan(updates, config.settling)
 
@@ -54,7 +55,9 @@ class Budget:
         return age / self.plan.num_updates
 
     def __call__(self, age: int) -> Plan:
-        if not self._config.minutes or age >= self.plan.num_updates:
+        self._calls += 1
+        # The first chunk compiles the loop, so it is not timed.
+        if not self._config.minutes or age >= self.plan.num_updates or self._calls == 1:
             return self.plan
         self._timings.append((age, self.seconds))
         if len(self._timings) > 2:
