@@ -104,7 +104,7 @@ def test_every_format_plain_and_compressed(tmp_path, name, wrapping):
         ("x.csv", "0,1\n".encode("utf-16"), "UTF-8"),
         ("x.npy", b"0,1\n1,0\n", "cannot be read as .npy"),
         ("x.npz", b"PK broken", "cannot be read as .npz"),
-        ("x.csv.gz", gzip.compress(b"0,1\n" * 99)[:-9], "cannot be read as .gz"),
+        ("x.csv.gz", gzip.compress(b"0,1\n" * 99, mtime=0)[:-9], "cannot be read as .gz"),
         ("x.zip", b"0,1\n", "cannot be read as .zip"),
         ("x-ubyte", b"\0\0\x08\x02" + struct.pack(">2I", 9, 9) + b"\0", "but 1 bytes follow"),
         ("x-ubyte", b"\0\0\x08\x02\0", "cut short"),
