@@ -1,17 +1,15 @@
-"""Tethered training against PCD on the 1000 Genomes haplotypes, at equal wall time.
+"""Training methods on the 1000 Genomes haplotypes, at equal wall time.
 
 Clusters are four k-means cells in the plane of the first two principal components. Their masses
-and ln Z come from annealing, so that no score rests on the method under test.
+and ln Z come from a fresh annealing of the final model.
 """
 
 import cyclopts
 import jax
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
-from scipy.special import logsumexp
 
 import rbmjax
-from experiments.annealing import anneal
 from experiments.harness import RESULTS, public_data, record, run_command
 from rbmjax.model import free_energy
 from rbmjax.tether import order_parameters, principal_directions
@@ -19,13 +17,14 @@ from rbmjax.tether import order_parameters, principal_directions
 NUM_CLUSTERS = 4
 
 METHODS = {
+    "auto": [],
     "tethered": ["--method", "tethered"],
     "pcd": ["--method", "pcd"],
-    "pcd-plain": ["--method", "pcd", "--optimizer", "sgd", "--settling", 0, "--l2", 0],
+    "pcd-plain": ["--method", "pcd", "--optimizer", "sgd", "--settling", 0, "--l1", 0, "--l2", 0],
 }
 
 
-def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
+def main(minutes: float = 10.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
     path = public_data("genomes/snp805_train.npy")
     train, test = np.load(path), np.load(public_data("genomes/snp805_test.npy"))
     directions = principal_directions(train, 2)
@@ -44,22 +43,20 @@ def main(minutes: float = 3.0, seed: int = 0, methods: tuple[str, ...] = tuple(M
         out = RESULTS / f"genomes-{method}-{seed}"
         options = "--hidden", 100, "--minutes", minutes, "--seed", seed, *METHODS[method]
         done = run_command("train", path, "--out", out, *options)
-        model, log_weights = rbmjax.load_model(out), []
-        for cluster in range(NUM_CLUSTERS):
-            end, weight = anneal(jax.random.fold_in(key, cluster), model, train[labels == cluster])
-            log_weights.append(
-                np.where(cluster_of(end) == cluster, weight, -np.inf) - np.log(len(end))
-            )
-        log_z = logsumexp(log_weights)
-        probability = np.exp(np.array(log_weights, float) - log_z)
+        run = rbmjax.open_run(out)
+        annealed = rbmjax.analysis.anneal(key, run.model(), train)
+        masses = annealed.mean(np.eye(NUM_CLUSTERS)[cluster_of(annealed.visible)])[0]
+        log_likelihood = -free_energy(run.model(), test).mean() - annealed.log_z
         record(
             "genomes",
             method=method,
             seed=seed,
-            updates=rbmjax.open_run(out).ages[-1],
-            test_log_likelihood=round(float(-free_energy(model, test).mean() - log_z), 1),
-            masses=probability.sum(1).round(3),
-            distance=(abs(probability.sum(1) - data_masses).sum() / 2).round(3),
+            updates=run.ages[-1],
+            test_log_likelihood=round(float(log_likelihood), 1),
+            masses=masses.round(3),
+            distance=(abs(masses - data_masses).sum() / 2).round(3),
+            training_reliable=run.verdict.reliable,
+            score_reliable=annealed.verdict.reliable,
             seconds=round(done.seconds),
             peak_gigabytes=round(done.peak_gigabytes, 2),
         )

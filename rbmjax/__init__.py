@@ -5,10 +5,11 @@ The names here are the one-call jobs. The pure functions under them are in `mode
 """
 
 from rbmjax import analysis, data, model, sampling, storage, tether, training
+from rbmjax.analysis import AnnealingConfig, TemperingConfig
 from rbmjax.data import load_data
 from rbmjax.errors import DivergenceError, InputError
 from rbmjax.model import RBM
-from rbmjax.runs import demo, profile, sample, train, write_report
+from rbmjax.runs import demo, evaluate, profile, sample, train, write_report
 from rbmjax.storage import load_model, open_run, save_model, save_profile
 from rbmjax.tether import Region, SurveyConfig
 
@@ -16,13 +17,16 @@ __version__ = "0.1.0"
 
 __all__ = [
     "RBM",
+    "AnnealingConfig",
     "DivergenceError",
     "InputError",
     "Region",
     "SurveyConfig",
+    "TemperingConfig",
     "analysis",
     "data",
     "demo",
+    "evaluate",
     "load_data",
     "load_model",
     "model",

@@ -7,6 +7,7 @@ import numpy as np
 from rbmjax import tether
 from rbmjax.errors import InputError, require_positive
 from rbmjax.model import RBM
+from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
 
 Directions = Literal["data", "weights"] | np.ndarray
 """The data's principal components, the singular vectors of W, or (dims, visible, *q) vectors."""
@@ -17,17 +18,35 @@ def choose_directions(
 ) -> np.ndarray:
     """Scaled directions. By default they come from the data if there is any, else from W."""
     require_positive(num_dims=num_dims)
-    if directions is None:
-        directions = "weights" if data is None else "data"
-    if not isinstance(directions, str):
-        return _given(model, np.asarray(directions), num_dims)
-    if directions == "weights":
+    source = _source(data, directions)
+    if not isinstance(source, str):
+        return _given(model, np.asarray(source), num_dims)
+    if source == "weights" or data is None:
         return tether.singular_directions(model.weights, num_dims)
-    if directions != "data":
-        raise InputError(f"directions are 'data', 'weights' or an array, not {directions!r}")
-    if data is None:
-        raise InputError("directions from the data need the data")
     return tether.principal_directions(model.units.embed(data), num_dims)
+
+
+def list_candidates(
+    model: RBM, data: np.ndarray | None, directions: Directions | None, num_dims: int | None
+) -> np.ndarray | None:
+    """The leading directions for a pilot run to choose from, or None if the caller has chosen."""
+    source = _source(data, directions)
+    if num_dims is not None or not isinstance(source, str):
+        return None
+    if source == "weights" or data is None:
+        return candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+    embedded = model.units.embed(data)
+    return candidate_directions(tether.principal_components(embedded, MAX_CHOSEN_DIMS)[1])
+
+
+def _source(data: np.ndarray | None, directions: Directions | None) -> Directions:
+    if directions is None:
+        return "weights" if data is None else "data"
+    if isinstance(directions, str) and directions not in ("data", "weights"):
+        raise InputError(f"directions are 'data', 'weights' or an array, not {directions!r}")
+    if isinstance(directions, str) and directions == "data" and data is None:
+        raise InputError("directions from the data need the data")
+    return directions
 
 
 def _given(model: RBM, vectors: np.ndarray, num_dims: int | None) -> np.ndarray:

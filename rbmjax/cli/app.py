@@ -8,7 +8,7 @@ import jax
 from cyclopts import App, CycloptsError, Parameter
 
 from rbmjax import __version__
-from rbmjax.cli import convert, demo, export, profile, report, sample, train
+from rbmjax.cli import convert, demo, evaluate, export, profile, report, sample, train
 from rbmjax.errors import DivergenceError, InputError
 from rbmjax.runs.terminal import console
 from rbmjax.tether import TetherError
@@ -22,7 +22,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for module in (demo, convert, train, export, profile, sample, report):
+for module in (demo, convert, train, export, profile, sample, evaluate, report):
     app.command(module.command, name=module.__name__.rpartition(".")[2])
 
 

@@ -18,4 +18,4 @@ def command(*, out: Path = Path("demo"), updates: int = 2000, seed: int = 0) -> 
     """
     result = demo(out, num_updates=updates, seed=seed)
     print(result)
-    announce(*result.report)
+    announce(f"Wrote {result.report.path}", result.report.verdict)

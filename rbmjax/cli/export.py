@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from rbmjax.cli.options import refuse_overwriting
-from rbmjax.cli.results import warn_if_unfinished
-from rbmjax.storage import load_model, save_model
+from rbmjax.cli.options import open_model, refuse_overwriting
+from rbmjax.storage import save_model
 
 
 def command(model: Path, out: Path, /, *, age: int | None = None) -> None:
@@ -18,6 +17,5 @@ def command(model: Path, out: Path, /, *, age: int | None = None) -> None:
         age: Use the model that a run folder kept after this many updates.
     """
     refuse_overwriting(out, model)
-    save_model(out, load_model(model, age))
-    warn_if_unfinished(model, age)
+    save_model(out, open_model(model, age).model)
     print(f"Wrote {out}")

@@ -1,19 +1,20 @@
-"""Groups of options that several commands share."""
+"""The options that say what a command works on."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
+import numpy as np
 from cyclopts import Parameter
 
+from rbmjax.cli.methods import Bounds
 from rbmjax.data import Dataset, load_data
 from rbmjax.errors import InputError
 from rbmjax.model import RBM
+from rbmjax.runs.subject import Subject, open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import read_array
-from rbmjax.tether import Region, SurveyConfig
-
-_Bounds = Annotated[list[float] | None, Parameter(consume_multiple=True)]
+from rbmjax.tether import Region
 
 
 @Parameter(name="*", group="Reading data")
@@ -50,75 +51,56 @@ class Reading:
         return dataset
 
 
-@Parameter(name="*", group="The tether")
+@Parameter(name="*", group="The model")
 @dataclass(frozen=True)
-class Surveying:
-    """How a profile is measured.
+class Source:
+    """What goes with MODEL.
 
     Attributes:
-        dims: Tethered directions. By default those above a gap in the spectrum, up to 3.
-        stiffness: Of the tether. By default 30 to 100 times the number of sites.
-        spacing: Between windows. By default it is refined as needed.
-        replicas: Chains per window: 16 for one direction and 8 for more.
-        sweeps: Of the burn-in, of the first measurement, and of each sample.
-        target_error: Stop when this share of the mass is uncertain and the checks pass.
-        effort: Scales the most work that may be spent, some 30 s per direction on two cores.
-        block_size: Chains that run at a time. Raise it on an accelerator.
-    """
-
-    dims: int | None = None
-    stiffness: float | None = None
-    spacing: float | None = None
-    replicas: int | None = None
-    sweeps: int = SurveyConfig.num_sweeps
-    target_error: float = SurveyConfig.target_error
-    effort: float = SurveyConfig.effort
-    block_size: int = SurveyConfig.block_size
-
-    def keywords(self) -> dict[str, Any]:
-        config = SurveyConfig(
-            stiffness=self.stiffness,
-            spacing=self.spacing,
-            num_replicas=self.replicas,
-            num_sweeps=self.sweeps,
-            target_error=self.target_error,
-            effort=self.effort,
-            block_size=self.block_size,
-        )
-        return {"num_dims": self.dims, "config": config}
-
-
-@Parameter(name="*", group="What to measure")
-@dataclass(frozen=True)
-class Subject:
-    """What a profile is about.
-
-    Attributes:
-        data: The training set, which guides directions and ranges. A run folder has its own.
-        directions: `data`, `weights`, or an .npy file of your own with one direction per row.
-        lower: Keep to the region above these order parameters, one for each direction.
-        upper: Keep to the region below these.
+        data: The training set, which helps to find the modes. A run folder has its own.
         age: Use the model that a run folder kept after this many updates.
     """
 
     data: str | None = None
-    directions: str | None = None
-    lower: _Bounds = None
-    upper: _Bounds = None
     age: int | None = None
 
-    def keywords(self, model: RBM, reading: Reading) -> dict[str, Any]:
+    def open(self, model: Path, reading: Reading) -> tuple[Subject, Dataset | None]:
+        subject = open_model(model, self.age)
+        return subject, None if self.data is None else reading.load(self.data, subject.model)
+
+
+@Parameter(name="*", group="Order parameters")
+@dataclass(frozen=True)
+class Order:
+    """What a profile is about.
+
+    Attributes:
+        directions: `data`, `weights`, or an .npy file of your own with one direction per row.
+        lower: Keep to the region above these order parameters, one for each direction.
+        upper: Keep to the region below these.
+    """
+
+    directions: str | None = None
+    lower: Bounds = None
+    upper: Bounds = None
+
+    def keywords(self, dims: int | None) -> dict[str, Any]:
         named = self.directions in (None, "data", "weights")
         region = None
         if bounds := self.lower or self.upper:
-            far = [float("inf")] * len(bounds)
-            region = Region(self.lower or [-x for x in far], self.upper or far)
-        return {
-            "data": None if self.data is None else reading.load(self.data, model),
-            "directions": self.directions if named else read_array(str(self.directions)),
-            "region": region,
-            "age": self.age,
-        }
+            far = np.full(len(bounds), np.inf)
+            region = Region(self.lower or -far, self.upper or far)
+        directions = self.directions if named else read_array(str(self.directions))
+        return {"directions": directions, "num_dims": dims, "region": region}
+
+
+def open_model(model: Path, age: int | None) -> Subject:
+    """Open MODEL, with a warning if it is the last one of an unfinished run."""
+    subject = open_subject(model, age)
+    if subject.run is not None and age is None and not subject.run.is_finished:
+        last = subject.run.ages[-1]
+        console.print(f"warning: {model} is unfinished; using its model at update {last:,}")
+    return subject
 
 
 def refuse_overwriting(out: Path, *inputs: Path | str | None) -> None:

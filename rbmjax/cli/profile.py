@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from rbmjax import runs
-from rbmjax.cli.options import Reading, Subject, Surveying, refuse_overwriting
-from rbmjax.cli.results import announce, warn_if_unfinished
-from rbmjax.storage import load_model, save_profile
+from rbmjax.cli.methods import Surveying, Work, given, make_config
+from rbmjax.cli.options import Order, Reading, Source, refuse_overwriting
+from rbmjax.cli.results import announce
+from rbmjax.storage import save_profile
 from rbmjax.storage.atomic import check_output
 
 
@@ -16,7 +17,9 @@ def command(
     out: Path,
     json: bool = False,
     seed: int = 0,
-    subject: Subject = Subject(),
+    source: Source = Source(),
+    order: Order = Order(),
+    work: Work = Work(),
     surveying: Surveying = Surveying(),
     reading: Reading = Reading(),
 ) -> None:
@@ -31,11 +34,9 @@ def command(
         seed: Of all random numbers.
     """
     check_output(out, ".npz")
-    refuse_overwriting(out, model, subject.data)
-    keywords = subject.keywords(load_model(model, subject.age), reading) | surveying.keywords()
-    warn_if_unfinished(model, subject.age)
-    profile = runs.profile(model, seed=seed, **keywords)
+    refuse_overwriting(out, model, source.data)
+    config = make_config("tethered", given(work, surveying))
+    options = order.keywords(surveying.dims)
+    profile = runs.profile(*source.open(model, reading), config=config, seed=seed, **options)
     save_profile(out, profile)
-    num_windows, num_dims = profile.centers.shape
-    checks = profile.checks._asdict()
-    announce(out, profile.verdict, json, dims=num_dims, windows=num_windows, checks=checks)
+    announce(f"Wrote {out}", profile.verdict, json, out=str(out), **profile.details)

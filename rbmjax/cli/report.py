@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from rbmjax.cli.options import Surveying
+from rbmjax.cli.methods import Surveying, Work, given, make_config
 from rbmjax.cli.results import announce
 from rbmjax.runs import write_report
 
 
-def command(run: Path, /, *, seed: int = 0, surveying: Surveying = Surveying()) -> None:
+def command(
+    run: Path, /, *, seed: int = 0, work: Work = Work(), surveying: Surveying = Surveying()
+) -> None:
     """Measure a run's model, and write RUN/report.html.
 
     Example: `rbmjax report run`
@@ -16,4 +18,6 @@ def command(run: Path, /, *, seed: int = 0, surveying: Surveying = Surveying()) 
         run: A run folder.
         seed: Of all random numbers.
     """
-    announce(*write_report(run, seed=seed, **surveying.keywords()))
+    config = make_config("tethered", given(work, surveying))
+    report = write_report(run, num_dims=surveying.dims, config=config, seed=seed)
+    announce(f"Wrote {report.path}", report.verdict)

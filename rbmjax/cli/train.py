@@ -1,6 +1,7 @@
 """rbmjax train."""
 
 from dataclasses import replace
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from cyclopts import Parameter
 
 from rbmjax.cli.options import Reading
 from rbmjax.runs import train
+from rbmjax.storage import Run
 from rbmjax.storage.arrays import read_array
 from rbmjax.training.config import Method, OptimizerName
 
@@ -31,14 +33,21 @@ def command(
     seed: int | None = None,
     optimizer: OptimizerName | None = None,
     l2: float | None = None,
+    l1: float | None = None,
     settling: float | None = None,
     centered: Annotated[bool | None, Parameter(negative="--no-centered")] = None,
+    averaging: float | None = None,
+    validation: float | None = None,
     sample_weights: Path | None = None,
+    levels: int | None = None,
+    components: int | None = None,
     dims: int | None = None,
     directions: Path | None = None,
     stiffness: float | None = None,
     spacing: float | None = None,
+    check: Annotated[bool, Parameter(negative="--no-check")] = True,
     checkpoint_seconds: float = 20.0,
+    json: bool = False,
     reading: Reading = Reading(),
 ) -> None:
     """Train an RBM into a run folder.
@@ -48,28 +57,35 @@ def command(
     Args:
         data: A data file, or a built-in set such as clusters2d.
         out: The run folder.
-        test: Held-out data, whose free energy is logged. They never steer training.
+        test: Held-out data, whose likelihood is logged. They never steer training.
         test_array: Which array of the held-out file, if not that of --array.
-        method: The estimator of the model term. tethered by default.
+        method: The estimator of the model term. By default auto chooses it and its settings.
         hidden: Hidden units. 100 by default.
         updates: The length of the run. 5,000 by default.
         minutes: Its length in wall time instead.
-        sweeps: Per update: 1 for tethered, 10 for the others.
-        chains: As the windows need for tethered, the batch for cd, 500 for the others.
+        sweeps: Per update: 1 for jump, tethered and pt, 2 for ptt, 10 for the others.
+        chains: 500, but as the windows need for tethered, the batch for cd, 200 a level for pt.
         batch: Rows per update. 500 by default.
         rate: The learning rate: 0.1 for whitened, 0.01 for sgd, 0.001 for adam.
         resume: Go on with the run, with its stored settings. A larger budget extends it.
         seed: Of all random numbers. 0 by default.
         optimizer: whitened by default.
-        l2: The penalty on the weights. By default 8 over the number of rows.
+        l2: The penalty on the squared weights. By default 2 over the number of rows.
+        l1: The penalty on their absolute values. By default 4 over the number of rows.
         settling: The last share of the run, in which the rate falls to zero. 0.5 by default.
         centered: Optimise in centred coordinates, as by default.
+        averaging: The model is the mean over about this last share of the updates. 0 is off.
+        validation: The share of the rows that is held out to stop early. 0 is off.
         sample_weights: An .npy file with a weight for each row.
-        dims: Tethered directions. By default those above a gap in the spectrum, up to 3.
+        levels: Temperatures of pt. 10 by default.
+        components: Of the proposal of jump. 32 by default.
+        dims: Tethered directions. By default those above a gap in the spectrum, up to 4.
         directions: An .npy file with one per row, instead of the principal components.
         stiffness: Of the tether. By default 100 times the number of sites.
         spacing: Between its windows. By default as fine as the chains allow.
+        check: Anneal the final model for a verdict, as by default.
         checkpoint_seconds: The time between checkpoints.
+        json: Print the verdict and the choices as one JSON object.
     """
     test_reading = replace(reading, array=test_array or reading.array)
     run = train(
@@ -80,6 +96,7 @@ def command(
         directions=None if directions is None else read_array(directions),
         optimizer=optimizer,
         resume=resume,
+        check=check,
         checkpoint_seconds=checkpoint_seconds,
         method=method,
         num_hidden=hidden,
@@ -90,12 +107,47 @@ def command(
         batch_size=batch,
         learning_rate=rate,
         l2=l2,
+        l1=l1,
         settling=settling,
         centered=centered,
+        averaging=averaging,
+        validation=validation,
+        num_levels=levels,
+        num_components=components,
         num_dims=dims,
         stiffness=stiffness,
         spacing=spacing,
         seed=seed,
     )
-    print(f"Trained {out} for {run.ages[-1]:,} updates in {run.log['seconds']:.0f} s.")
-    print(f"To look at it: rbmjax report {out}")
+    print(dumps(_facts(run)) if json else _summary(run))
+
+
+def _facts(run: Run) -> dict[str, object]:
+    last = run.log["metrics"][-1]
+    return {
+        "out": str(run.path),
+        **run.verdict._asdict(),
+        "method": run.method,
+        "choice": run.description["choice"],
+        "updates": run.ages[-1],
+        **{name: value for name, value in last.items() if "log_" in name},
+    }
+
+
+def _summary(run: Run) -> str:
+    log, last = run.log, run.log["metrics"][-1]
+    verdict = (
+        "reliable" if run.verdict.reliable else "NOT reliable" if log["outcome"] else "unchecked"
+    )
+    lines = [
+        f"Trained {run.path} by {run.method} for {run.ages[-1]:,} updates "
+        f"in {log['seconds']:.0f} s: {verdict}."
+    ]
+    if log["dead_end"] is not None:
+        lines.append(
+            f"It began to overfit, and settled from the model of update {log['dead_end'][0]:,}."
+        )
+    if "test_log_likelihood" in last:
+        value, error = last["test_log_likelihood"], last["log_z_error"]
+        lines.append(f"Held-out log-likelihood: {value:.2f} ± {error:.2f} nats per sample.")
+    return "\n".join([*lines, f"To look at it: rbmjax report {run.path}"])

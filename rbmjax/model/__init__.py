@@ -9,10 +9,12 @@ from rbmjax.model.gradient import (
     statistics,
     to_centered,
 )
+from rbmjax.model.mixture import Mixture, sketch
 from rbmjax.model.rbm import (
     RBM,
     energy,
     free_energy,
+    free_energy_change,
     hidden_field,
     hidden_free_energy,
     hidden_mean,
@@ -27,6 +29,7 @@ from rbmjax.model.units import Binary, Potts, Units
 __all__ = [
     "RBM",
     "Binary",
+    "Mixture",
     "Potts",
     "Statistics",
     "Units",
@@ -34,6 +37,7 @@ __all__ = [
     "energy",
     "exact",
     "free_energy",
+    "free_energy_change",
     "from_centered",
     "hidden_field",
     "hidden_free_energy",
@@ -43,6 +47,7 @@ __all__ = [
     "random_visible",
     "sample_hidden",
     "sample_visible",
+    "sketch",
     "statistics",
     "to_centered",
     "visible_field",

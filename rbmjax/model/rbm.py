@@ -104,6 +104,15 @@ def free_energy(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[A
     return -_bias_term(model, visible) - BINARY.log_normalizer(hidden_field(model, visible)).sum(-1)
 
 
+def free_energy_change(
+    model: RBM, other: RBM, visible: Shaped[Array, "*batch visible"]
+) -> Float[Array, "*batch"]:
+    """F_other(v) − F_model(v), term by term: two float32 totals would lose it on 10⁴ sites."""
+    old, new = (BINARY.log_normalizer(hidden_field(x, visible)) for x in (model, other))
+    shift = (model.visible_bias - other.visible_bias).ravel()
+    return matmul(features(model, visible), shift) + (old - new).sum(-1)
+
+
 def hidden_free_energy(
     model: RBM, hidden: Shaped[Array, "*batch hidden"]
 ) -> Float[Array, "*batch"]:

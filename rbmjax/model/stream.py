@@ -45,6 +45,12 @@ def uniform(key: Array, shape: tuple[int, ...]) -> Array:
     return ((bits >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
+def pick(uniforms: Array, log_weights: Array) -> Array:
+    """For each uniform, an index along the last axis of `log_weights`, drawn by these weights."""
+    cumulative = jax.nn.softmax(log_weights).cumsum(-1)
+    return (cumulative < uniforms[..., None] * cumulative[..., -1:]).sum(-1)
+
+
 def _compute_together(words: Words) -> Words:
     """The identity, written as one reduction with four outputs.
 

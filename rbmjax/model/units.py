@@ -45,6 +45,11 @@ class Binary:
     def log_normalizer(self, field: Array) -> Array:
         return jax.nn.softplus(field)
 
+    def log_normalizer_change(self, old: Array, new: Array) -> Array:
+        """That of `new` less that of `old`. One logarithm for both halves the time."""
+        ratio = (1 + jnp.exp(-jnp.abs(new))) / (1 + jnp.exp(-jnp.abs(old)))
+        return jnp.maximum(new, 0) - jnp.maximum(old, 0) + jnp.log(ratio)
+
     def draw(self, key: Array, field: Array) -> Array:
         return (uniform(key, field.shape) < self.mean(field)).astype(STATE_DTYPE)
 
@@ -87,6 +92,10 @@ class Potts:
 
     def log_normalizer(self, field: Array) -> Array:
         return jax.nn.logsumexp(field, -1)
+
+    def log_normalizer_change(self, old: Array, new: Array) -> Array:
+        """That of `new` less that of `old`."""
+        return self.log_normalizer(new) - self.log_normalizer(old)
 
     def draw(self, key: Array, field: Array) -> Array:
         return self.choose(field + self.noise(key, field.shape))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmjax import analysis, tether
-from rbmjax.analysis.equilibrium import check_states
+from rbmjax.analysis.states import check_states
 from rbmjax.model import RBM
 from rbmjax.runs.equilibrium import profile
 from rbmjax.runs.settings import keys_of
@@ -50,7 +50,7 @@ def write_report(
     def project(visible: np.ndarray, directions: np.ndarray = plane) -> np.ndarray:
         return tether.order_parameters(directions, model.units.embed(visible))
 
-    sets = {f"model ({run.description['settings']['method']})": samples, **(compare or {})}
+    sets = {f"model ({run.method})": samples, **(compare or {})}
     sections = [
         page.Section(
             "Data and samples",

@@ -1,27 +1,26 @@
 """Train into a run folder, from which a killed run can go on."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import jax
 import numpy as np
 import optax
 
-from rbmjax.analysis.equilibrium import check_states, reference_rows
-from rbmjax.data import Dataset, DataSource, load_data
-from rbmjax.errors import DivergenceError, InputError, require_positive
-from rbmjax.model import RBM, free_energy, init_model
+from rbmjax.analysis.states import check_states, reference_rows
+from rbmjax.data import DataSource, load_data
+from rbmjax.errors import DivergenceError, require_positive
 from rbmjax.runs.budget import Budget
-from rbmjax.runs.settings import choose_config, describe, find_earlier_run, keys_of
-from rbmjax.runs.terminal import progress_bar
+from rbmjax.runs.journal import Journal, is_kept
+from rbmjax.runs.preparation import prepare
+from rbmjax.runs.settings import choose_config, describe, find_earlier_run
+from rbmjax.runs.terminal import console, progress_bar
 from rbmjax.storage import Run
 from rbmjax.storage.atomic import PathName
 from rbmjax.storage.run_folder import write_run
-from rbmjax.training import Chunk, Plan, TrainConfig, Trainer, TrainState, penalize_weights
-from rbmjax.training.config import PRIOR_PRECISION, make_estimator, make_optimizer
+from rbmjax.training import Choice, Chunk, Trainer, TrainState, choose
 from rbmjax.training.loop import check_weights
-from rbmjax.training.plan import next_kept_age
-
-_MONITORED_ROWS = 1000
 
 
 def train(
@@ -33,6 +32,7 @@ def train(
     directions: np.ndarray | None = None,
     optimizer: optax.GradientTransformation | str | None = None,
     resume: bool = False,
+    check: bool = True,
     checkpoint_seconds: float = 20.0,
     progress: bool = True,
     **settings: Any,
@@ -42,21 +42,22 @@ def train(
     Args:
         data: Anything that `load_data` takes.
         out: The folder. It must be new or empty, unless `resume` is set.
-        test: Held-out data. Their free energy is logged, and never steers training.
+        test: Held-out data. Their likelihood is logged, and never steers training.
         sample_weights: One per row of the data.
         directions: (dims, visible, *q) vectors to tether, instead of the principal components.
         optimizer: A name, or any Optax optimiser. Pass the same object again to resume.
         resume: Go on from the last checkpoint, or start if there is none. Settings that are left
             out keep their stored values, and a larger budget extends the run.
+        check: Anneal the final model for `Run.verdict`, which takes some seconds.
         checkpoint_seconds: The time between checkpoints. It changes no result.
-        progress: Show a progress bar.
+        progress: Show a progress bar, the choices of `auto`, and any warning of the verdict.
         **settings: The fields of `TrainConfig`, such as `method`, `num_hidden` and `minutes`.
     """
     require_positive(checkpoint_seconds=checkpoint_seconds)
     earlier = find_earlier_run(out, resume)
     custom = None if isinstance(optimizer, str) else optimizer
     config = choose_config(settings | {"optimizer": "custom" if custom else optimizer}, earlier)
-    budget = Budget(config)
+    budget = Budget(config, check=check)
     # Orbax takes seconds to import, so `import rbmjax` leaves it out.
     from rbmjax.storage.checkpoints import open_checkpoints
 
@@ -69,20 +70,31 @@ def train(
         directions = earlier.directions
     description = describe(config, dataset, sample_weights, directions, earlier)
     rows = reference_rows(dataset.visible, sample_weights)
-    trainer, state = _set_up(config, dataset, rows, sample_weights, directions, custom)
-    monitored = {"free_energy": _some(rows)}
+    embedded = np.asarray(dataset.units.embed(rows))
+    if earlier is None:
+        choice = choose(config, embedded, len(dataset.visible), directions is not None)
+    else:
+        choice = Choice(**earlier.description["choice"])
+    description["choice"], config = choice._asdict(), replace(config, **choice.settings)
+    trainer, state, validation = prepare(
+        config, dataset, embedded, sample_weights, directions, custom
+    )
+    held_out = {} if validation is None else {"validation_log_likelihood": validation}
     if test is not None:
-        held_out = load_data(test, num_colours=dataset.units.num_colours).visible
-        check_states(state.model, held_out)
-        monitored["test_free_energy"] = _some(held_out)
+        held_out["test_log_likelihood"] = load_data(
+            test, num_colours=dataset.units.num_colours
+        ).visible
+        check_states(state.model, held_out["test_log_likelihood"])
+    journal = Journal(state.model, rows, held_out)
+    for reason in choice.reasons if progress else []:
+        console.print(f"auto chose {reason}")
 
     run = earlier or write_run(out, description, rows, directions)
     with open_checkpoints(run.path / "checkpoints") as checkpoints, progress_bar(progress) as show:
-        metrics: list[dict[str, float]] = []
         if not checkpoints.is_empty:
             state, log = checkpoints.load(state)
-            budget.resume(int(state.age), Plan(**log["plan"]), log["seconds"], log["minutes"])
-            metrics = log["metrics"]
+            budget.resume(int(state.age), log)
+            journal.restore(log)
             run.write_log(log)
         if earlier is not None:  # Only now is it certain that the new budget stands.
             write_run(out, description, rows, directions)
@@ -91,54 +103,44 @@ def train(
             run.keep_model(0, state.model)
 
         saved_at = budget.seconds
-        for chunk in trainer.chunks(state, budget):
-            age, model, phase = chunk.age, chunk.state.model, chunk.plan.phase(chunk.age)
-            _check_finite(chunk)
-            is_kept = phase == "done" or age == next_kept_age(age - 1)
-            if is_kept:
-                run.keep_model(age, model)
-            if is_kept or _is_round(age):
-                energies = {name: _mean_energy(model, part) for name, part in monitored.items()}
-                metrics.append({"age": age, "seconds": budget.seconds} | chunk.metrics | energies)
+        for chunk in _chunks(trainer, state, budget, journal, run):
+            phase = budget.plan.phase(chunk.age)
+            if phase == "done" and check:
+                show("checking the model", None)
+                journal.conclude(chunk)
             if phase == "done" or budget.seconds - saved_at >= checkpoint_seconds:
-                log = {"plan": chunk.plan._asdict(), "phase": phase, "metrics": metrics}
-                log |= {"seconds": budget.seconds, "minutes": config.minutes}
-                checkpoints.save(age, chunk.state, log)
+                log = {"phase": phase} | budget.record() | journal.record()
+                checkpoints.save(chunk.age, chunk.state, log)
                 run.write_log(log)
                 saved_at = budget.seconds
-            show(f"{config.method}: update {age:,}, {phase}", budget.share_done(age))
+            show(f"{config.method}: update {chunk.age:,}, {phase}", budget.share_done(chunk.age))
+    if progress and check and not run.verdict.reliable:
+        console.print(f"warning: the training is {run.verdict}")
     return run
 
 
-def _set_up(
-    config: TrainConfig,
-    dataset: Dataset,
-    rows: np.ndarray,
-    sample_weights: np.ndarray | None,
-    directions: np.ndarray | None,
-    optimizer: optax.GradientTransformation | None,
-) -> tuple[Trainer, TrainState]:
-    if optimizer is None and config.optimizer == "custom":
-        raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
-    optimizer = optimizer or make_optimizer(config, np.asarray(dataset.units.embed(rows)))
-    l2 = PRIOR_PRECISION / len(dataset.visible) if config.l2 is None else config.l2
-    trainer = Trainer(
-        make_estimator(config, directions),
-        optax.chain(penalize_weights(l2), optimizer),
-        dataset.visible,
-        sample_weights=sample_weights,
-        batch_size=config.batch_size,
-        centered=config.centered,
-    )
-    model_key, train_key = keys_of(config.seed)
-    model = init_model(
-        model_key,
-        dataset.visible,
-        config.num_hidden,
-        sample_weights=sample_weights,
-        units=dataset.units,
-    )
-    return trainer, trainer.init(train_key, model)
+def _chunks(
+    trainer: Trainer, state: TrainState, budget: Budget, journal: Journal, run: Run
+) -> Iterator[Chunk]:
+    """Train, keep and log. When the model overfits, go back to the best one and settle from it."""
+    if not journal.is_validating:
+        trainer.release()
+    chunks = trainer.chunks(state, budget)
+    while (chunk := next(chunks, None)) is not None:
+        _check_finite(chunk)
+        if is_kept(chunk):
+            run.keep_model(chunk.age, chunk.model)
+        journal.note(chunk, budget.seconds)
+        best_age = journal.best_age_if_overfitting()
+        if best_age is not None and chunk.plan.phase(chunk.age) != "done":
+            journal.dead_end = [best_age, chunk.age]
+            budget.settle_early(chunk.age, best_age)
+            state = trainer.init(chunk.state.key, run.model(best_age))._replace(age=chunk.state.age)
+            chunk, chunks = chunk._replace(state=state), trainer.chunks(state, budget)
+        if journal.is_validating and budget.plan.phase(chunk.age) != "learning":
+            journal.is_validating = False
+            trainer.release()
+        yield chunk
 
 
 def _check_finite(chunk: Chunk) -> None:
@@ -147,16 +149,3 @@ def _check_finite(chunk: Chunk) -> None:
             f"training diverged by update {chunk.age}: start again with a lower rate. "
             "The models kept before that are intact"
         )
-
-
-def _some(rows: np.ndarray) -> np.ndarray:
-    return rows[:: -(-len(rows) // _MONITORED_ROWS)]
-
-
-def _is_round(age: int) -> bool:
-    """Multiples of 100 with two significant digits, so that the log grows as the logarithm."""
-    return age % 100 == 0 and len(str(age).rstrip("0")) <= 2
-
-
-def _mean_energy(model: RBM, rows: np.ndarray) -> float:
-    return float(np.mean(jax.jit(free_energy)(model, rows)))

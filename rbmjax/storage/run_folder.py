@@ -11,6 +11,7 @@ from rbmjax.errors import InputError
 from rbmjax.model import RBM
 from rbmjax.storage.arrays import read_array, read_model, save_array, save_model
 from rbmjax.storage.atomic import PARTIAL_SUFFIX, PathName, write_atomically
+from rbmjax.tether import Verdict
 
 FORMAT_VERSION = 1
 _DESCRIPTION, _LOG = "run.json", "log.json"
@@ -24,18 +25,34 @@ class Run:
 
     @property
     def description(self) -> dict[str, Any]:
-        """`format_version`, `settings`, and the name, shape and digest of the `data`."""
+        """`format_version`, `settings`, the `choice` of `auto`, and facts of the `data`."""
         return _read_json(self.path / _DESCRIPTION)
 
     @property
     def log(self) -> dict[str, Any]:
-        """`plan`, `phase`, `seconds` and `metrics`, as of the last checkpoint. Empty before it."""
+        """`plan`, `phase`, `seconds`, `metrics` and more, as of the last checkpoint, or empty."""
         return _read_json(self.path / _LOG) if (self.path / _LOG).exists() else {}
 
     @property
     def is_finished(self) -> bool:
         log = self.log  # A run that is being extended keeps models before it logs them.
         return log.get("phase") == "done" and self.ages[-1:] == [log["plan"]["num_updates"]]
+
+    @property
+    def verdict(self) -> Verdict:
+        """On the training: whether the final model, in equilibrium, has the data's weights."""
+        outcome = self.log.get("outcome")
+        if not self.is_finished:
+            return Verdict(False, ("the run is unfinished: resume it",))
+        if outcome is None:
+            return Verdict(False, ("the final check was switched off: train with it",))
+        return Verdict(outcome["reliable"], tuple(outcome["reasons"]))
+
+    @property
+    def method(self) -> str:
+        """The one that was used, also if `auto` chose it."""
+        description = self.description
+        return str((description["settings"] | description["choice"]["settings"])["method"])
 
     @property
     def metrics(self) -> dict[str, np.ndarray]:

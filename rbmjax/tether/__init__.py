@@ -1,5 +1,6 @@
 """Tethered Monte Carlo for any kernel: windows, the potential, averages, samples and a verdict."""
 
+from rbmjax.tether.bridges import prune, span
 from rbmjax.tether.directions import (
     default_stiffness,
     order_parameters,
@@ -10,10 +11,12 @@ from rbmjax.tether.directions import (
 )
 from rbmjax.tether.kernel import Kernel, Tether, TetherError, time_average
 from rbmjax.tether.measure import Ensemble, Measurement, measure
+from rbmjax.tether.placement import Starts
 from rbmjax.tether.potential import integrate
 from rbmjax.tether.profile import Estimate, Profile, Region, estimate_profile
 from rbmjax.tether.reweight import average, generate
-from rbmjax.tether.survey import Starts, SurveyConfig, survey
+from rbmjax.tether.survey import survey
+from rbmjax.tether.tuning import SurveyConfig
 from rbmjax.tether.verdict import Checks, Verdict
 from rbmjax.tether.windows import Windows, cover, grid
 
@@ -42,8 +45,10 @@ __all__ = [
     "order_parameters",
     "principal_components",
     "principal_directions",
+    "prune",
     "scale_directions",
     "singular_directions",
+    "span",
     "survey",
     "time_average",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rbmjax.tether.kernel import TetherError
 
-MAX_CHOSEN_DIMS = 3
+MAX_CHOSEN_DIMS = 4
 """More directions than this are used only on request: the windows multiply with each."""
 
 
@@ -49,11 +49,25 @@ def principal_directions(embedded: ArrayLike, num_dims: int | None = None) -> np
 
 def singular_directions(weights: ArrayLike, num_dims: int | None = None) -> np.ndarray:
     """The leading singular vectors of (sites, *q, hidden) weights, up to their numerical rank."""
+    return _leading(*singular_components(weights), num_dims, "the weights")
+
+
+def singular_components(weights: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The squared singular values that are not zero, and their unit vectors over the sites."""
     weights = np.asarray(weights, np.float64)
     vectors, singular, _ = np.linalg.svd(weights.reshape(-1, weights.shape[-1]), False)
     rank = _rank(singular)
-    vectors = vectors.T[:rank].reshape(rank, *weights.shape[:-1])
-    return _leading(singular[:rank] ** 2, vectors, num_dims, "the weights")
+    return singular[:rank] ** 2, vectors.T[:rank].reshape(rank, *weights.shape[:-1])
+
+
+def candidate_directions(vectors: np.ndarray) -> np.ndarray:
+    """Scaled directions from unit vectors, with a sign that is the same on every machine."""
+    if len(vectors) == 0:  # Nothing varies, so any direction will do.
+        vectors = np.eye(1, math.prod(vectors.shape[1:])).reshape(1, *vectors.shape[1:])
+    flat = _flatten(vectors)
+    # Cubes do not cancel where sums do.
+    flat = flat * np.where((flat**3).sum(1, keepdims=True) < 0, -1, 1)
+    return scale_directions(flat.reshape(vectors.shape))
 
 
 def scale_directions(vectors: ArrayLike) -> np.ndarray:
@@ -86,14 +100,7 @@ def _leading(
         raise TetherError(
             f"{num_dims} directions were asked for, but the rank of {source} is {len(vectors)}"
         )
-    if len(vectors) == 0:  # Nothing varies, so any direction will do.
-        return scale_directions(
-            np.eye(1, math.prod(vectors.shape[1:])).reshape(1, *vectors.shape[1:])
-        )
-    flat = _flatten(vectors[: num_dims or _count_above_gap(variances)])
-    # A sign convention makes m the same on every machine. Cubes do not cancel where sums do.
-    flat = flat * np.where((flat**3).sum(1, keepdims=True) < 0, -1, 1)
-    return scale_directions(flat.reshape(-1, *vectors.shape[1:]))
+    return candidate_directions(vectors[: num_dims or _count_above_gap(variances)])
 
 
 def _count_above_gap(variances: np.ndarray) -> int:

@@ -33,7 +33,7 @@ The state is any pytree whose leaves begin with the batch axis. ``info.order`` i
 Record = Callable[[Any, Any, Any, Tether], Any]
 """``record(params, state, info, tether)``: a pytree of arrays that begin with the batch axis."""
 
-BLOCK_SIZE = 1024
+BLOCK_SIZE = 512
 """The chains that run at a time. It bounds memory, and lets one compilation serve any grid."""
 
 
@@ -75,10 +75,9 @@ def blocks(count: int, block_size: int) -> list[tuple[np.ndarray, int]]:
 
     The last block is filled up with repeats, which the caller drops.
     """
-    size = min(block_size, 2 ** (count - 1).bit_length())
     return [
-        (np.arange(first, first + size) % count, min(size, count - first))
-        for first in range(0, count, size)
+        (np.arange(first, first + block_size) % count, min(block_size, count - first))
+        for first in range(0, count, block_size)
     ]
 
 

@@ -39,20 +39,31 @@ class Ensemble(NamedTuple):
     def num_replicas(self) -> int:
         return self.num_chains // self.windows.num_windows
 
+    def chain_numbers(self, window_numbers: np.ndarray) -> np.ndarray:
+        """Those of all replicas of these windows, replica by replica."""
+        replicas = np.arange(self.num_replicas)[:, None]
+        return (replicas * self.windows.num_windows + window_numbers).ravel()
+
     def tether(self, chain_numbers: np.ndarray) -> Tether:
         centers = self.windows.centers[chain_numbers % self.windows.num_windows]
         return Tether(self.directions, centers, self.windows.stiffness)
 
 
 class Measurement(NamedTuple):
-    """Each chain's means over `num_sweeps` sweeps, of shape (R, K, dims), and how far it moved."""
+    """Each chain's means, of shape (R, K, dims), and how far it moved in the last stretch."""
 
     force: np.ndarray
     offset: np.ndarray  # m − m̂
     offset_squared: np.ndarray
     moved: np.ndarray  # (R, K): the share of a chain's entries that changed.
     apart: np.ndarray  # (R, K): the share in which its end differs from another replica's start.
-    num_sweeps: int
+    num_sweeps: np.ndarray  # (K,): that the means are over.
+
+    @classmethod
+    def empty(cls, ensemble: Ensemble) -> "Measurement":
+        means = np.zeros((ensemble.num_replicas, *ensemble.windows.cells.shape))
+        shares = means[..., 0]
+        return cls(means, means, means, shares, shares, np.zeros(means.shape[1], int))
 
 
 def measure(
@@ -64,24 +75,53 @@ def measure(
     block_size: int = BLOCK_SIZE,
 ) -> tuple[Ensemble, Measurement]:
     """Advance every chain by `num_sweeps` sweeps, and average over all of them."""
-    parts = sweep_blocks(key, kernel, params, ensemble, num_sweeps, _record_force, block_size)
-    chains, means = join([part for _, part in parts])
-    shape = ensemble.num_replicas, ensemble.windows.num_windows
-    force, offset, offset_squared = (x.astype(np.float64).reshape(*shape, -1) for x in means)
-    others = take(ensemble.chains, np.roll(np.arange(ensemble.num_chains), shape[1]))
-    moved, apart = (_difference(chains, old).reshape(shape) for old in (ensemble.chains, others))
-    measurement = Measurement(force, offset, offset_squared, moved, apart, num_sweeps)
-    return ensemble._replace(chains=chains), measurement
+    every, empty = np.arange(ensemble.windows.num_windows), Measurement.empty(ensemble)
+    return measure_more(key, kernel, params, ensemble, empty, every, num_sweeps, block_size)
 
 
-def pool(measurements: list[Measurement]) -> Measurement:
-    """The mean over successive measurements of the same chains."""
-    lengths = [measurement.num_sweeps for measurement in measurements]
-    force, offset, offset_squared = (
-        np.average([measurement[i] for measurement in measurements], 0, lengths) for i in range(3)
+def measure_more(
+    key: Array,
+    kernel: Kernel,
+    params: Any,
+    ensemble: Ensemble,
+    earlier: Measurement,
+    chosen: np.ndarray,
+    num_sweeps: int,
+    block_size: int = BLOCK_SIZE,
+) -> tuple[Ensemble, Measurement]:
+    """Advance the chains of the `chosen` windows, and add that to the `earlier` measurement.
+
+    A sweep counts in proportion to its number, so that the start is forgotten as a window ages.
+    """
+    numbers, shape = ensemble.chain_numbers(chosen), (ensemble.num_replicas, len(chosen))
+    parts = sweep_blocks(
+        key, kernel, params, ensemble, num_sweeps, _record_force, block_size, numbers
     )
-    longest = measurements[np.argmax(lengths)]
-    return Measurement(force, offset, offset_squared, longest.moved, longest.apart, sum(lengths))
+    ends, means = join([part for _, part in parts])
+    done = earlier.num_sweeps[chosen]
+    novelty = (1 - (done / (done + num_sweeps)) ** 2)[:, None]
+
+    def replaced(old: Any, index: Any, new: Any) -> np.ndarray:
+        result = np.array(old)
+        result[index] = new
+        return result
+
+    where = slice(None), chosen
+    force, offset, squared = (
+        replaced(old, where, (1 - novelty) * old[where] + novelty * new.reshape(*shape, -1))
+        for old, new in zip(earlier[:3], means, strict=True)
+    )
+    moved, apart = (
+        replaced(
+            0 * earlier.moved, where, _difference(ends, take(ensemble.chains, n)).reshape(shape)
+        )
+        for n in (numbers, np.roll(numbers, len(chosen)))
+    )
+    chains = jax.tree.map(lambda old, new: replaced(old, numbers, new), ensemble.chains, ends)
+    total = replaced(earlier.num_sweeps, chosen, done + num_sweeps)
+    return ensemble._replace(chains=chains), Measurement(
+        force, offset, squared, moved, apart, total
+    )
 
 
 def sweep_blocks(

@@ -1,5 +1,7 @@
 """From mean forces to the potential Ω, and from Ω to p(m̂)."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -7,6 +9,11 @@ from jax.scipy.sparse.linalg import cg
 from jaxtyping import Float
 
 from rbmjax.tether.windows import Windows
+
+
+def rise_along(spacing: Any, force: tuple[Any, Any], slope: tuple[Any, Any]) -> Any:
+    """ΔΩ along edges, from the values at their lower and upper ends: the corrected trapezoid."""
+    return spacing * (force[0] + force[1]) / 2 + spacing**2 * (slope[0] - slope[1]) / 12
 
 
 @jax.jit
@@ -34,8 +41,7 @@ def integrate(
     def at(neighbour: Array, values: Array) -> Array:
         return jnp.take_along_axis(values, neighbour, axis=0)
 
-    rise = windows.spacing * (force + at(above, force)) / 2
-    rise += windows.spacing**2 * (slope - at(above, slope)) / 12
+    rise = rise_along(windows.spacing, (force, at(above, force)), (slope, at(above, slope)))
     rise = jnp.where(above == own, 0, windows.stiffness * rise)
 
     def laplacian(potential: Array) -> Array:

@@ -1,17 +1,15 @@
 """p(m̂) and Ω(m̂) from measured forces, with errors and a verdict."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
 
+from rbmjax.tether.checks import examine
 from rbmjax.tether.kernel import TetherError
 from rbmjax.tether.measure import Ensemble, Measurement
-from rbmjax.tether.potential import integrate
-from rbmjax.tether.verdict import Checks, Verdict, judge, memory, misplaced_mass
-from rbmjax.tether.windows import Windows, every_second
+from rbmjax.tether.verdict import Checks, Verdict, judge
 
 
 class Region(NamedTuple):
@@ -48,6 +46,8 @@ class Profile:
     log_probability: np.ndarray  # (K,); −inf outside the region, if there is one.
     jackknife: np.ndarray  # (R, K): the same, with each replica left out in turn.
     checks: Checks
+    noise_share: np.ndarray  # (K,): each window's part in the variance of the masses.
+    sharpness: float  # The largest α Var(m) of a window that matters. It is 1 where Ω is flat.
     ensemble: Ensemble
     measurement: Measurement
 
@@ -85,6 +85,13 @@ class Profile:
     def verdict(self) -> Verdict:
         return judge(self.checks)
 
+    @property
+    def details(self) -> dict[str, object]:
+        """What the survey chose, and what the verdict rests on."""
+        count, num_dims = self.centers.shape
+        chosen = {"dims": num_dims, "windows": count, "stiffness": self.stiffness.tolist()}
+        return chosen | self.checks._asdict()
+
     def mass(self, region: Region) -> Estimate:
         """The probability of the windows whose centres lie in `region`."""
         inside = region.contains(self.centers)
@@ -109,39 +116,9 @@ def estimate_profile(
     ensemble: Ensemble, measurement: Measurement, region: Region | None = None
 ) -> Profile:
     """Integrate the measured forces, for all replicas and for the subsets that check them."""
-    windows, replicas = ensemble.windows, np.arange(ensemble.num_replicas)
-    inside = np.full(windows.num_windows, True)
+    inside = np.full(ensemble.windows.num_windows, True)
     if region is not None:
-        inside = region.contains(windows.centers)
+        inside = region.contains(ensemble.windows.centers)
         if not inside.any():
             raise TetherError("no window lies in the region: widen it, or lower the spacing")
-
-    def solve(chosen: np.ndarray, on: Windows = windows, kept: Any = ...) -> np.ndarray:
-        force, offset, squared = (x[chosen].mean(0)[kept] for x in measurement[:3])
-        slope = 1 - windows.stiffness * (squared - offset**2)
-        return np.asarray(integrate(on, force, slope), np.float64)
-
-    def restricted(log_weight: np.ndarray) -> np.ndarray:
-        return log_softmax(np.where(inside, log_weight, -np.inf), axis=-1)
-
-    whole = solve(replicas)
-    jackknife = np.array([solve(np.delete(replicas, r)) for r in replicas])
-    log_probability = restricted(whole)
-
-    # Scaled up to the size of the error, so that a mode at −6 ± 5 nats counts as uncertain.
-    scatter = np.sqrt(len(replicas) - 1) * (jackknife - whole)
-    first, second = (solve(half) for half in np.array_split(replicas, 2))
-    coarse, kept = every_second(windows)
-    grid = 1.0
-    if inside[kept].any():
-        grid = misplaced_mass(log_probability[kept], solve(replicas, coarse, kept) - whole[kept])
-    probability = np.exp(log_probability)
-    checks = Checks(
-        noise=float(np.sqrt(np.mean([misplaced_mass(log_probability, s) ** 2 for s in scatter]))),
-        starts=misplaced_mass(log_probability, first - second),
-        grid=grid,
-        edge=float(probability @ windows.on_edge),
-        memory=float(memory(probability, measurement.moved, measurement.apart)),
-        spacing=float((windows.spacing * np.sqrt(windows.stiffness)).max()),
-    )
-    return Profile(log_probability, restricted(jackknife), checks, ensemble, measurement)
+    return Profile(*examine(ensemble.windows, measurement, inside), ensemble, measurement)

@@ -11,6 +11,8 @@ TOLERANCE = 0.05
 EDGE_TOLERANCE = 0.005
 MEMORY_TOLERANCE = 0.005
 WIDEST_SPACING = 2.0
+WIDEST_GAP = 4.0
+FEWEST_SAMPLES = 30
 
 
 class Verdict(NamedTuple):
@@ -21,20 +23,29 @@ class Verdict(NamedTuple):
         return "reliable" if self.reliable else "\n- ".join(["NOT reliable:", *self.reasons])
 
 
+def verdict_of(*rules: tuple[bool | np.bool_, str]) -> Verdict:
+    """From checks, each with whether it passed and the reason to give if it did not."""
+    reasons = tuple(reason for passed, reason in rules if not passed)
+    return Verdict(not reasons, reasons)
+
+
 class Checks(NamedTuple):
-    """What a verdict rests on. The first three are shares of the mass that could be misplaced."""
+    """What a verdict rests on. The first four are shares of the mass that could be misplaced."""
 
     noise: float  # The standard error, from the scatter of the replicas.
     starts: float  # Between the replicas of one start and those of the other.
-    grid: float  # Between all windows and every second one.
+    residual: float  # Between paths around the loops of the grid, beyond chance.
+    grid: float  # Between all windows and every second one, beyond chance.
     edge: float  # The mass in windows that lack a neighbour.
     memory: float  # How much nearer a chain is to its own past than to another's, beyond chance.
     spacing: float  # In widths of the tether, 1/√α.
+    gap: float  # The widest step of ⟨m⟩ between neighbours that matter, in deviations of m.
+    effective_samples: float  # In each window that matters, over all its replicas.
 
 
 def judge(checks: Checks) -> Verdict:
     """Reliable if every check is within its limit. NaN is within none."""
-    rules = [
+    return verdict_of(
         (
             checks.noise <= TOLERANCE / 2,
             f"the replicas scatter, with a standard error of {checks.noise:.2f} of the mass: "
@@ -46,6 +57,11 @@ def judge(checks: Checks) -> Verdict:
             "raise the stiffness, the dims or the effort",
         ),
         (
+            checks.residual <= TOLERANCE / 2,
+            f"the forces fit no potential, with a residual worth {checks.residual:.2f} of the "
+            "mass: raise the stiffness or the dims, or lower the spacing",
+        ),
+        (
             checks.grid <= TOLERANCE,
             f"a grid of every second window moves {checks.grid:.2f} of the mass: "
             "lower the spacing or raise the effort",
@@ -53,7 +69,7 @@ def judge(checks: Checks) -> Verdict:
         (
             checks.edge <= EDGE_TOLERANCE,
             f"{checks.edge:.3f} of the mass lies at the edge of the grid: "
-            "raise the effort, so that the grid can grow",
+            "raise the effort, so that the grid can grow, or widen its box",
         ),
         (
             checks.memory <= MEMORY_TOLERANCE,
@@ -65,9 +81,17 @@ def judge(checks: Checks) -> Verdict:
             f"the windows are {checks.spacing:.1f} tether widths apart and do not overlap: "
             "lower the spacing or the stiffness",
         ),
-    ]
-    reasons = tuple(reason for passed, reason in rules if not passed)
-    return Verdict(not reasons, reasons)
+        (
+            checks.gap <= WIDEST_GAP,
+            f"the order parameter jumps by {checks.gap:.0f} deviations from one window to the "
+            "next, and leaves a gap: raise the stiffness",
+        ),
+        (
+            checks.effective_samples >= FEWEST_SAMPLES,
+            f"the windows that matter have {checks.effective_samples:.0f} effective samples each: "
+            "raise the effort, the stiffness or the replicas",
+        ),
+    )
 
 
 def misplaced_mass(log_probability: np.ndarray, deviation: np.ndarray) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rbmjax.tether.kernel import TetherError
 
-MAX_WINDOWS = 100_000
+MAX_WINDOWS = 200_000
 
 
 class Windows(NamedTuple):
@@ -50,9 +50,9 @@ def grid(lower: ArrayLike, upper: ArrayLike, spacing: ArrayLike, stiffness: Arra
     if not (lower < upper).all():
         raise TetherError(f"the grid's lower corner {lower} is not below its upper one {upper}")
     counts = np.ceil((upper - lower) / spacing - 1e-6) + 1
-    _check_size(counts.prod())
+    check_size(counts.prod())
     index = np.indices(counts.astype(int)).reshape(len(counts), -1).T
-    return _link(index, lower, spacing, stiffness)
+    return link(index, lower, spacing, stiffness)
 
 
 def cover(points: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike, margin: float) -> Windows:
@@ -64,15 +64,15 @@ def cover(points: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike, margin: f
     origin = points.mean(0)
     cells = _distinct(np.round((points - origin) / spacing))
     reach = np.abs(cells).max()
-    _check_size(reach)
+    check_size(reach)
     index = np.zeros((1, points.shape[1]))
     for fractions in np.array_split(np.linspace(0, 1, int(reach) + 2), 1 + int(reach) // 32):
         ways = np.round(fractions[:, None, None] * cells).reshape(-1, points.shape[1])
         index = _distinct(np.concatenate([index, ways]))
-        _check_size(len(index))
+        check_size(len(index))
     # A way may step along all axes at once. Neighbours out to dims // 2 join such steps.
     layers = max(round(margin / np.min(spacing)), points.shape[1] // 2, 1)
-    windows = _link(index, origin, spacing, stiffness)
+    windows = link(index, origin, spacing, stiffness)
     return widen(windows, windows.centers, layers)
 
 
@@ -83,30 +83,31 @@ def widen(windows: Windows, points: np.ndarray, layers: int) -> Windows:
     steps = np.concatenate([unit, -unit, 0 * unit[:1]])
     for _ in range(layers):
         added = _distinct((added[:, None] + steps).reshape(-1, len(unit)))
-        _check_size(len(added))
+        check_size(len(added))
     index = np.concatenate([windows.cells, added])
-    return _link(index, windows.origin, windows.spacing, windows.stiffness)
+    return link(index, windows.origin, windows.spacing, windows.stiffness)
 
 
 def refine(windows: Windows) -> Windows:
     """Split each window's cell in two along every axis."""
     corners = np.array(list(itertools.product((0, 1), repeat=windows.cells.shape[1])))
+    check_size(windows.num_windows * len(corners))
     index = (2 * windows.cells[:, None] + corners).reshape(-1, corners.shape[1])
     origin = windows.origin - windows.spacing / 4
-    return _link(index, origin, windows.spacing / 2, windows.stiffness)
+    return link(index, origin, windows.spacing / 2, windows.stiffness)
 
 
 def every_second(windows: Windows) -> tuple[Windows, np.ndarray]:
     """The grid of every second window along each axis, and the numbers of those windows."""
     kept = np.flatnonzero((windows.cells % 2 == 0).all(1))
     index = windows.cells[kept] // 2
-    return _link(index, windows.origin, 2 * windows.spacing, windows.stiffness), kept
+    return link(index, windows.origin, 2 * windows.spacing, windows.stiffness), kept
 
 
-def _link(index: ArrayLike, origin: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike) -> Windows:
+def link(index: ArrayLike, origin: ArrayLike, spacing: ArrayLike, stiffness: ArrayLike) -> Windows:
     """Sort the distinct rows of `index`, and find their neighbours."""
     index = _distinct(np.asarray(index).astype(np.int32))
-    _check_size(len(index))
+    check_size(len(index))
     numbers = {cell: number for number, cell in enumerate(map(tuple, index.tolist()))}
 
     def neighbours(step: np.ndarray) -> list[int]:
@@ -129,7 +130,8 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
     return rows[is_new]
 
 
-def _check_size(count: float) -> None:
+def check_size(count: float) -> None:
+    """Refuse a grid before it is listed."""
     if count > MAX_WINDOWS:
         raise TetherError(
             f"the grid would need {count:,.0f} windows or more, and the limit is {MAX_WINDOWS:,}: "

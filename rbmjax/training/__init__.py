@@ -1,33 +1,49 @@
 """One update, data term minus model term, with an estimator of the latter for each method."""
 
+from rbmjax.training.auto import Choice, choose
 from rbmjax.training.config import TrainConfig
 from rbmjax.training.contrastive import cd, pcd, rdm
 from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.jumps import jump
 from rbmjax.training.loop import Chunk, Trainer
+from rbmjax.training.monitor import Monitor
 from rbmjax.training.optimizers import (
+    average_iterates,
     penalize_weights,
     scale_hidden_bias,
     whiten_visible,
     whitened_sgd,
 )
+from rbmjax.training.outcome import Outcome, judge_training
 from rbmjax.training.plan import Plan, make_plan
+from rbmjax.training.temperature import pt
 from rbmjax.training.tmc import tethered
+from rbmjax.training.trajectory import ptt
 from rbmjax.training.update import TrainingSet, TrainState, make_update
 
 __all__ = [
+    "Choice",
     "Chunk",
     "Estimator",
     "ModelTerm",
+    "Monitor",
+    "Outcome",
     "Plan",
     "TrainConfig",
     "TrainState",
     "Trainer",
     "TrainingSet",
+    "average_iterates",
     "cd",
+    "choose",
+    "judge_training",
+    "jump",
     "make_plan",
     "make_update",
     "pcd",
     "penalize_weights",
+    "pt",
+    "ptt",
     "rdm",
     "scale_hidden_bias",
     "tethered",

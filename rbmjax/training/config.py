@@ -1,6 +1,7 @@
 """The settings of a run, and the estimator and optimiser that they name."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -9,16 +10,19 @@ import optax
 from rbmjax.errors import InputError, require_positive
 from rbmjax.training.contrastive import cd, pcd, rdm
 from rbmjax.training.estimator import Estimator
+from rbmjax.training.jumps import jump
 from rbmjax.training.optimizers import whitened_sgd
+from rbmjax.training.temperature import pt
 from rbmjax.training.tmc import tethered
+from rbmjax.training.trajectory import ptt
 
-Method = Literal["tethered", "pcd", "cd", "rdm"]
+Method = Literal["auto", "jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm"]
 OptimizerName = Literal["whitened", "sgd", "adam"]
 
 DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001}
-PRIOR_PRECISION = 8.0
-"""Of a Gaussian prior on each weight. Over the number of rows, it is the default `l2`."""
+PRIOR = {"l1": 4.0, "l2": 2.0}
+"""The prior exp(−4|w| − w²) on each weight. Over the number of rows, it gives the penalties."""
 
 
 @dataclass(frozen=True)
@@ -26,25 +30,32 @@ class TrainConfig:
     """What `rbmjax.train` takes as keywords. None leaves the choice to the method or the data.
 
     Attributes:
-        method: The estimator of the model term.
+        method: The estimator of the model term. `auto` chooses it, and settings left at None.
         num_hidden: Hidden units.
         num_updates: The length of the run. 5,000 if `minutes` is not given either.
         minutes: Its length in wall time instead.
-        num_sweeps: Per update: 1 for `tethered`, and 10 for the others.
-        num_chains: As the windows need for `tethered`, the batch for `cd`, 500 for the others.
+        num_sweeps: Per update: 1 for `jump`, `tethered` and `pt`, 2 for `ptt`, 10 for the others.
+        num_chains: 500, but as the windows need for `tethered`, the batch for `cd`, and 200 on
+            each level for `pt`.
         batch_size: Rows per update.
         optimizer: `whitened`, `sgd` or `adam`. `custom` marks one that was passed as an object.
         learning_rate: 0.1, 0.01 and 0.001 for these three.
-        l2: The penalty l2 |W|²/2. By default 8 over the number of rows.
+        l2: The penalty l2 ΣW²/2. By default 2 over the number of rows.
+        l1: The penalty l1 Σ|W|. By default 4 over the number of rows.
         settling: The last share of the run, in which the rate falls to zero.
         centered: Optimise in centred coordinates.
+        averaging: The model is the mean over about this last share of the updates. 0 is off.
+        validation: The share of the rows that is held out until settling begins. It begins early,
+            from the best model, if their likelihood falls. 0 is off.
+        num_levels: Temperatures of `pt`. 10 by default.
+        num_components: Of the proposal of `jump`. 32 by default.
         num_dims: Tethered directions.
         stiffness: α of the tether.
         spacing: Between its windows.
         seed: Of all random numbers.
     """
 
-    method: Method = "tethered"
+    method: Method = "auto"
     num_hidden: int = 100
     num_updates: int | None = None
     minutes: float | None = None
@@ -54,15 +65,22 @@ class TrainConfig:
     optimizer: OptimizerName | Literal["custom"] = "whitened"
     learning_rate: float | None = None
     l2: float | None = None
+    l1: float | None = None
     settling: float = 0.5
     centered: bool = True
+    averaging: float | None = None
+    validation: float | None = None
+    num_levels: int | None = None
+    num_components: int | None = None
     num_dims: int | None = None
     stiffness: float | None = None
     spacing: float | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
+        counts: tuple[str, ...]
         counts = "num_hidden", "num_updates", "num_sweeps", "num_chains", "batch_size", "num_dims"
+        counts += "num_levels", "num_components"
         for name in (*counts, "minutes", "learning_rate", "stiffness", "spacing"):
             require_positive(**{name: getattr(self, name)})
         for name in (*counts, "seed"):
@@ -76,22 +94,39 @@ class TrainConfig:
             raise InputError("an optimiser that is passed as an object has its own learning rate")
         if self.num_updates is not None and self.minutes is not None:
             raise InputError("give the length of a run in updates or in minutes, not both")
-        if not 0 <= self.settling <= 1:
-            raise InputError(f"settling is a share from 0 to 1, not {self.settling}")
-        if self.l2 is not None and not 0 <= self.l2 < np.inf:
-            raise InputError(f"l2 must be zero or a positive number, not {self.l2}")
+        for name in ("settling", "averaging", "validation"):
+            if not 0 <= (getattr(self, name) or 0) <= 1:
+                raise InputError(f"{name} is a share from 0 to 1, not {getattr(self, name)}")
+        if self.validation and self.settling == 1:
+            raise InputError("validation decides when settling begins, so settling must be below 1")
+        for name, penalty in (("l1", self.l1), ("l2", self.l2)):
+            if not 0 <= (penalty or 0) < np.inf:
+                raise InputError(f"{name} must be zero or a positive number, not {penalty}")
+
+
+_ESTIMATORS: dict[str, tuple[Callable[..., Estimator], tuple[str, ...]]] = {
+    "jump": (jump, ("num_components",)),
+    "tethered": (tethered, ("num_dims", "directions", "stiffness", "spacing")),
+    "ptt": (ptt, ()),
+    "pt": (pt, ("num_levels",)),
+    "pcd": (pcd, ()),
+    "cd": (cd, ()),
+    "rdm": (rdm, ()),
+}
+"""Each method, with the settings that it alone has."""
 
 
 def make_estimator(config: TrainConfig, directions: np.ndarray | None = None) -> Estimator:
-    def given(*names: str) -> dict:
-        return {name: getattr(config, name) for name in names if getattr(config, name) is not None}
-
-    chains, held = given("num_chains", "num_sweeps"), given("num_dims", "stiffness", "spacing")
-    if config.method == "tethered":
-        return tethered(**chains, **held, directions=directions)
-    if held or directions is not None:
-        raise InputError(f"dims, directions, stiffness and spacing mean nothing to {config.method}")
-    return {"pcd": pcd, "cd": cd, "rdm": rdm}[config.method](**chains)
+    """The estimator of any method but `auto`, which `choose` turns into one of them."""
+    build, own = _ESTIMATORS[config.method]
+    settings = asdict(config) | {"directions": directions}
+    given = {name: value for name, value in settings.items() if value is not None}
+    for method, (_, names) in _ESTIMATORS.items():
+        if method != config.method and (foreign := [name for name in names if name in given]):
+            raise InputError(f"{foreign[0]} is for {method}, and means nothing to {config.method}")
+    return build(
+        **{name: given[name] for name in ("num_chains", "num_sweeps", *own) if name in given}
+    )
 
 
 def make_optimizer(config: TrainConfig, embedded: np.ndarray) -> optax.GradientTransformation:

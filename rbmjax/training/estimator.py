@@ -10,8 +10,12 @@ from rbmjax.model import RBM, Statistics
 
 
 class ModelTerm(NamedTuple):
+    """An estimator that has lost the model may go back to an earlier one, and slow down."""
+
     statistics: Statistics
     metrics: dict[str, Array]  # Scalars for the log.
+    model: RBM | None = None  # The one that the statistics belong to, if not the one given.
+    rate: float | Array = 1.0  # A factor on the step.
 
 
 class Estimator(NamedTuple):

@@ -9,11 +9,12 @@ import numpy as np
 import optax
 from jax import Array, lax
 
-from rbmjax.analysis.equilibrium import check_states, reference_rows
+from rbmjax.analysis.states import check_states, reference_rows
 from rbmjax.errors import InputError, require_positive
 from rbmjax.model import RBM
 from rbmjax.model.units import STATE_DTYPE
 from rbmjax.training.estimator import Estimator
+from rbmjax.training.optimizers import average_iterates
 from rbmjax.training.plan import Plan, next_kept_age
 from rbmjax.training.update import Metrics, TrainingSet, TrainState, make_update
 
@@ -29,9 +30,16 @@ class Chunk(NamedTuple):
     metrics: dict[str, float]
     plan: Plan
 
+    @property
+    def model(self) -> RBM:
+        """The mean of the recent models if the run averages them, or else the last one."""
+        return self.state.model if self.state.average is None else self.state.average.model
+
 
 class Trainer:
     """An estimator, an optimiser and a training set, compiled together.
+
+    Rows in the mask `held_out` are not trained on until `release` is called.
 
     >>> from rbmjax.model import init_model
     >>> from rbmjax.training import make_plan, pcd
@@ -49,13 +57,19 @@ class Trainer:
         data: np.ndarray,
         *,
         sample_weights: np.ndarray | None = None,
+        held_out: np.ndarray | None = None,
         batch_size: int = 500,
         centered: bool = True,
+        averaging: float = 0.0,
     ) -> None:
         require_positive(batch_size=batch_size)
         weights = None if sample_weights is None else check_weights(sample_weights, len(data))
-        self.estimator, self.optimizer = estimator, optimizer
-        self.update = make_update(estimator, optimizer, batch_size, centered)
+        self._all_weights = weights
+        if held_out is not None:
+            self._all_weights = np.full(len(data), 1 / len(data)) if weights is None else weights
+            weights = check_weights(self._all_weights * ~held_out, len(data))
+        self.estimator, self.optimizer, self._averaging = estimator, optimizer, averaging
+        self.update = make_update(estimator, optimizer, batch_size, centered, averaging)
         self._source = np.asarray(data)
         self._rows = reference_rows(self._source, weights)
         self.data = TrainingSet(
@@ -67,9 +81,16 @@ class Trainer:
         check_states(model, self._source)
         estimator_key, root_key = jax.random.split(key)
         estimator = self.estimator.init(estimator_key, model, self._rows)
-        state = TrainState(model, self.optimizer.init(model), estimator, root_key, jnp.int32(0))
+        average = average_iterates(self._averaging).init(model) if self._averaging else None
+        optimizer = self.optimizer.init(model)
+        state = TrainState(model, optimizer, estimator, root_key, jnp.int32(0), average)
         # Weak types would turn strong in the first update, and compile the loop a second time.
         return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.asarray(leaf).dtype), state)
+
+    def release(self) -> None:
+        """From the next chunk on, train on the rows that were held out too."""
+        if self._all_weights is not None:
+            self.data = self.data._replace(sample_weights=jnp.asarray(self._all_weights))
 
     def chunks(self, state: TrainState, plan: Plan | Callable[[int], Plan]) -> Iterator[Chunk]:
         """Train to the end of the plan. A function of the age may revise it before each chunk.

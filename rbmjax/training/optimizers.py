@@ -20,16 +20,17 @@ class WhiteningState(NamedTuple):
 
 
 def whiten_visible(
-    embedded: np.ndarray, level: float, num_components: int = 16
+    embedded: np.ndarray, level: float, num_components: int = 16, boost: float = 1.0
 ) -> optax.GradientTransformation:
     """Damp the gradient along the data's leading components, as if their variance were `level`.
 
     The curvature along a component grows with its variance. Without this the first one sets the
-    rate, every hidden unit locks on to it, and the smaller clusters are never learnt.
+    rate, every hidden unit locks on to it, and the smaller clusters are never learnt. Directions
+    with a variance below `level` are sped up instead, by `boost` at most.
     """
     variances, vectors = principal_components(embedded, num_components + 1)
-    scales = np.minimum(1, level / variances)
-    rest = scales[-1] if len(scales) > num_components else 1.0
+    scales = np.minimum(boost, level / variances)
+    rest = scales[-1] if len(scales) > num_components else boost
 
     def init(params: RBM) -> WhiteningState:
         components = vectors.reshape(len(vectors), params.visible_bias.size)
@@ -57,9 +58,41 @@ def scale_hidden_bias(factor: float) -> optax.GradientTransformation:
     return optax.stateless(lambda g, _: replace(g, hidden_bias=factor * g.hidden_bias))
 
 
-def penalize_weights(l2: float) -> optax.GradientTransformation:
-    """Add the gradient of l2 |W|²/2. The biases are free."""
-    return optax.stateless(lambda g, model: replace(g, weights=g.weights + l2 * model.weights))
+def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation:
+    """Add the gradient of l2 ΣW²/2 + l1 Σ|W|. The biases are free."""
+
+    def penalize(gradient: RBM, model: RBM) -> RBM:
+        pull = l2 * model.weights + l1 * jnp.sign(model.weights)
+        return replace(gradient, weights=gradient.weights + pull)
+
+    return optax.stateless(penalize)
+
+
+class Average(NamedTuple):
+    num_steps: Array
+    model: Any
+
+
+def average_iterates(share: float) -> optax.GradientTransformation:
+    """Keep in the state a mean of the parameters over about the last `share` of all steps.
+
+    It passes the steps through, so it belongs at the end of a chain. The mean has the progress of
+    a high rate, and little of its noise.
+
+    >>> averaging = average_iterates(1.0)
+    >>> state = averaging.init(0.0)
+    >>> for position in (0.0, 1.0, 2.0):
+    ...     _, state = averaging.update(1.0, state, position)
+    >>> print(state.model)  # of 1, 2 and 3
+    2.0
+    """
+
+    def update(steps: Any, state: Average, params: Any = None) -> tuple[Any, Average]:
+        novelty = 1 / jnp.maximum(1, share * (state.num_steps + 1))
+        mean = optax.incremental_update(optax.apply_updates(params, steps), state.model, novelty)
+        return steps, Average(state.num_steps + 1, optax.tree.cast_like(mean, state.model))
+
+    return optax.GradientTransformation(lambda params: Average(jnp.int32(0), params), update)
 
 
 def whitened_sgd(
@@ -68,10 +101,12 @@ def whitened_sgd(
     """Gradient descent that copes with clustered data.
 
     Hidden units that do the same job add up their curvature, so both corrections are the bolder
-    the fewer units there are.
+    the fewer units there are. The noise of a step grows with the data's total variance, so sparse
+    or short data get a boost.
     """
+    boost = float(np.clip(250 / max(np.var(embedded, axis=0).sum(), 1), 1, 10))
     return optax.chain(
-        whiten_visible(embedded, level=float(np.clip(64 / num_hidden, 0.5, 4))),
+        whiten_visible(embedded, level=float(np.clip(64 / num_hidden, 0.5, 4)), boost=boost),
         scale_hidden_bias(float(np.clip(400 / num_hidden, 1, 25))),
         optax.sgd(learning_rate),
     )

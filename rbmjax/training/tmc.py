@@ -25,6 +25,7 @@ from rbmjax.errors import InputError, require_positive
 from rbmjax.model import RBM, statistics
 from rbmjax.sampling import tethered as kernel
 from rbmjax.tether import Tether
+from rbmjax.tether.memory import require_memory
 from rbmjax.training.estimator import Estimator, ModelTerm
 from rbmjax.training.layout import Layout, default_chains, is_inside, lay_out
 
@@ -60,7 +61,7 @@ def tethered(
         num_chains: In all windows together. By default 400 to 3,000, as the data's extent needs.
         num_sweeps: Per update.
         directions: ``"data"`` (the default), or your own vectors.
-        num_dims: How many directions. By default, those above a gap in the spectrum, up to three.
+        num_dims: How many directions. By default, those above a gap in the spectrum, up to four.
         stiffness: α. By default 100 times the sites.
         spacing: Between windows. By default as fine as the chains allow.
     """
@@ -73,6 +74,12 @@ def tethered(
         chosen = choose_directions(model, rows, directions, num_dims)
         points = _order(model, chosen, rows)
         count = num_chains or default_chains(chosen, points, spacing)
+        require_memory(
+            40.0 * count * (model.visible_bias.size + model.num_hidden),
+            f"a grid of {count:,} chains",
+            "lower the chains or the dims, or widen the spacing",
+            InputError,
+        )
         alpha = stiffness or tether.default_stiffness(chosen, per_site=100)
         layout = lay_out(chosen, points, points[:0], count, alpha, spacing)
         return _fill(key, model, chosen, layout, rows)

@@ -17,6 +17,7 @@ from rbmjax.model import (
     to_centered,
 )
 from rbmjax.training.estimator import Estimator
+from rbmjax.training.optimizers import Average, average_iterates
 from rbmjax.training.plan import Plan
 
 
@@ -28,6 +29,7 @@ class TrainState(NamedTuple):
     estimator: Any
     key: Array
     age: Array  # Updates done.
+    average: Average | None = None
 
 
 class TrainingSet(NamedTuple):
@@ -44,20 +46,23 @@ def make_update(
     optimizer: optax.GradientTransformation,
     batch_size: int = 500,
     centered: bool = True,
+    averaging: float = 0.0,
 ) -> Update:
     """Build the pure function ``update(state, data, plan) -> (state, metrics)``.
 
     The optimiser minimises the negative log-likelihood. With `centered`, it sees gradient and
     parameters in centred coordinates, and its step is mapped back. The plan scales that step,
-    whatever the optimiser. Keys are folded from the root key and the age.
+    whatever the optimiser. Keys are folded from the root key and the age. A state with an
+    `average` keeps the mean of about the last share `averaging` of its models.
     """
 
     def update(state: TrainState, data: TrainingSet, plan: Plan) -> tuple[TrainState, Metrics]:
         model, pace = state.model, plan.pace(state.age)
         batch_key, chain_key = jax.random.split(jax.random.fold_in(state.key, state.age))
         batch = _draw_batch(batch_key, data, batch_size)
-        data_term = statistics(model, batch)
         chains, term = estimator.step(chain_key, model, state.estimator, batch, pace)
+        model = model if term.model is None else term.model
+        data_term = statistics(model, batch)
         gradient = (centered_gradient if centered else plain_gradient)(
             model, data_term, term.statistics
         )
@@ -67,9 +72,13 @@ def make_update(
             to_centered(model, data_term) if centered else model,
         )
         step = from_centered(step, data_term) if centered else step
-        model = optax.apply_updates(model, optax.tree.scale(pace, step))
+        step, average = optax.tree.scale(pace * term.rate, step), state.average
+        if average is not None:
+            _, average = average_iterates(averaging).update(step, average, model)
+        model = optax.apply_updates(model, step)
         metrics = {"gradient_norm": optax.tree.norm(gradient), "pace": pace, **term.metrics}
-        return TrainState(model, optimizer_state, chains, state.key, state.age + 1), metrics
+        state = TrainState(model, optimizer_state, chains, state.key, state.age + 1, average)
+        return state, metrics
 
     return update
 

@@ -25,9 +25,21 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     assert said.startswith("<b>[red].csv: 300 rows x 24 binary columns")
     assert_array_equal(np.load("y.npy"), rows)
 
-    assert (
-        rbmjax_command("train <b>[red].csv --out run --hidden 4 --updates 600 --test x.npy")[0] == 0
-    )
+    line = "train <b>[red].csv --out run --hidden 4 --updates 600 --test x.npy --json"
+    status, output, said = rbmjax_command(line)
+    trained = json.loads(output)
+    assert (status, trained["reliable"], trained["method"]) == (0, True, "jump")
+    assert "auto chose method jump: the data fall into 2 clusters" in said
+    for options, method in [
+        ("", "exact"),
+        ("--no-exact", "annealing"),
+        ("--method trajectory --levels 12", "trajectory"),
+    ]:
+        result = json.loads(rbmjax_command(f"evaluate run --test x.npy --json {options}")[1])
+        assert (result["method"], result["reliable"], result["reasons"]) == (method, True, [])
+        assert abs(result["log_likelihood"] - trained["test_log_likelihood"]) < 0.1
+        assert (result["log_likelihood_error"] > 0) == (method != "exact")
+    assert len(result["acceptances"]) == 11
     assert rbmjax_command("export run out.npz")[0] == 0
     assert_array_equal(np.load("out.npz")["weights"], rbmjax.load_model("run").weights)
 
@@ -98,6 +110,16 @@ def test_a_seed_fixes_the_samples_and_a_region_confines_them(rbmjax_command):
         ("profile x.npy --out p.npz", "not a run folder or a model"),
         ("sample m.npz -n 0 --out x.npy", "num_samples must be a positive"),
         ("sample m.npz -n 5 --out x.npy --lower 0 0", "for all 1 dims"),
+        ("sample m.npz -n 5 --out x.npy --stiffness 9 --steps 9", "means nothing to the method"),
+        ("sample m.npz -n 5 --out x.npy --method annealing --dims 1", "num_dims means nothing"),
+        ("sample m.npz -n 5 --out x.npy --method trajectory", "of a run folder"),
+        ("sample m.npz -n 5 --out x.npy --levels 1000000000", "GB of memory"),
+        ("train x.npy --out run --method pt --levels 1000000000", "lower the levels"),
+        ("train x.npy --out run --method tethered --chains 100000000000", "lower the chains"),
+        ("train x.npy --out run --validation 0.001", "cannot split 300 rows"),
+        ("evaluate m.npz --test x.npy", "120 visible units, but the data have 24"),
+        ("evaluate m.npz --test x.npy --method exact --steps 5", "takes no option"),
+        ("profile m.npz --grid-lower 0 --out p.npz", "both its lower and its upper"),
         ("export m.npz out.txt", "must end in .npz"),
         ("report .", "not a run folder"),
         ("demo --out .", "already exists"),

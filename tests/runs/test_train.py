@@ -13,7 +13,7 @@ import rbmjax
 from rbmjax import InputError
 from rbmjax.model import exact
 
-SMALL = {"num_hidden": 4, "num_chains": 53, "batch_size": 32, "progress": False}
+SMALL = {"num_hidden": 4, "num_chains": 53, "batch_size": 32, "progress": False, "check": False}
 
 
 def contents(folder):
@@ -36,8 +36,11 @@ def test_a_run_keeps_log_spaced_models_and_metrics(finished, rows):
     assert finished.ages == [0, 1, 2, 3, 4, 6, 7, 10, 13, 18, 24, 32, 42, 56, 75, 100, 120]
     assert finished.is_finished
     assert_array_equal(finished.metrics["age"], finished.ages[1:])
-    energy = rbmjax.model.free_energy(finished.model(), rows[:9]).mean()
-    assert finished.metrics["test_free_energy"][-1] == pytest.approx(float(energy), rel=1e-5)
+    for age, logged in zip(finished.ages[1:], finished.metrics["test_log_likelihood"], strict=True):
+        if age >= 10:
+            assert abs(logged - exact.log_likelihood(finished.model(age), rows[:9]).mean()) < 0.1
+    assert (finished.method, finished.description["settings"]["method"]) == ("jump", "auto")
+    assert "switched off" in finished.verdict.reasons[0]
     assert_array_equal(finished.data, rows)
 
 
@@ -54,7 +57,8 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path):
         out,
         "--resume",
     ]
-    command += ["--updates=700", "--hidden=4", "--chains=53", "--batch=32"]
+    command += ["--updates=700", "--hidden=4", "--chains=53", "--batch=32", "--no-check"]
+    command += ["--method=tethered"]
     # Before the first checkpoint; with models newer than any; in the middle of saving one.
     for marker, interval in [
         ("run.json", 99),
@@ -71,7 +75,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path):
     subprocess.run(command, check=True)
 
     killed = rbmjax.open_run(out)
-    alone = rbmjax.train(rows, tmp_path / "alone", num_updates=700, **SMALL)
+    alone = rbmjax.train(rows, tmp_path / "alone", method="tethered", num_updates=700, **SMALL)
     assert killed.ages == alone.ages
     for age in alone.ages:
         jax.tree.map(assert_array_equal, killed.model(age), alone.model(age))
@@ -79,9 +83,9 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path):
 
 
 def test_a_larger_budget_extends_a_run_with_its_stored_settings(copy, finished, rows):
-    run = rbmjax.train(rows, copy, resume=True, progress=False)
+    run = rbmjax.train(rows, copy, resume=True, check=False, progress=False)
     assert run.ages == finished.ages
-    run = rbmjax.train(rows, copy, resume=True, num_updates=200, progress=False)
+    run = rbmjax.train(rows, copy, resume=True, num_updates=200, check=False, progress=False)
     assert run.ages == [*finished.ages, 133, 178, 200]
     assert run.model().num_hidden == 4
     assert run.description["settings"]["num_updates"] == 200
@@ -112,14 +116,24 @@ def test_an_optimiser_of_ones_own_is_used_and_must_be_passed_again(rows, tmp_pat
     assert_array_equal(run.model().weights, run.model(0).weights)
     with pytest.raises(InputError, match="optimiser of your own"):
         rbmjax.train(rows, tmp_path, resume=True, num_updates=9)
-    run = rbmjax.train(rows, tmp_path, optimizer=optax.adam(0.1), resume=True, num_updates=9)
+    run = rbmjax.train(
+        rows, tmp_path, optimizer=optax.adam(0.1), resume=True, num_updates=9, check=False
+    )
     assert not np.array_equal(run.model().weights, run.model(0).weights)
 
 
-@pytest.mark.parametrize("method", ["tethered", "pcd", "cd", "rdm"])
+@pytest.mark.parametrize("method", ["jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm"])
 def test_constant_columns_and_fewer_rows_than_a_batch(tmp_path, method):
     data = np.array([[1, 0, 1, 1, 0, 0], [1, 0, 0, 0, 1, 1], [1, 0, 1, 1, 0, 0]])
-    run = rbmjax.train(data, tmp_path, method=method, num_hidden=3, num_updates=400, progress=False)
+    run = rbmjax.train(
+        data,
+        tmp_path,
+        method=method,
+        num_hidden=3,
+        num_updates=400,
+        progress=False,
+        check=method == "jump",
+    )
     first, last = (exact.log_likelihood(run.model(age), data).mean() for age in (0, 400))
     assert last > first + 0.1
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbmjax.model import random_visible
-from rbmjax.sampling import gibbs, run, tethered
+from rbmjax.model import Mixture, random_visible
+from rbmjax.sampling import annealing, gibbs, jump, run, tempering, tethered
 from rbmjax.tether import Tether, scale_directions
 from tests.reference import THRESHOLD, Enumeration, random_model
 
@@ -18,6 +18,17 @@ def make_tether(model, num_dims, stiffness=40.0):
     vectors = np.random.default_rng(1).normal(size=(num_dims, *model.visible_bias.shape))
     center = np.array([0.15, -0.1, 0.05][:num_dims])
     return Tether(scale_directions(vectors), center, stiffness * np.arange(1, num_dims + 1))
+
+
+def poor_mixture(model):
+    fields = np.random.default_rng(2).normal(size=(2, model.visible_bias.size + 3))
+    visible = fields[:, 3:].reshape(2, *model.visible_bias.shape)
+    return Mixture(
+        jnp.log(jnp.array([0.8, 0.2])), *map(jnp.asarray, (visible, fields[:, :3])), model.units
+    )
+
+
+PROPOSAL = jump.Proposal(np.log([0.8, 0.2]), np.array([[1.5, -1.0, 0.5], [-1.0, 2.0, 0.0]]))
 
 
 def relax(key, step, model, *args, num_chains=20_000):
@@ -45,6 +56,46 @@ def test_the_tethered_sweep_samples_its_window_and_measures_its_force(key, model
     assert (
         abs(force.mean(0) - tether.center + law @ truth.order(tether.directions)) < 4 * error
     ).all()
+
+
+@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+def test_jumps_from_a_poor_proposal_sample_the_model(key, model):
+    state = relax(key, jump.step, model, PROPOSAL)
+    assert Enumeration(model).p_value(state.visible) > THRESHOLD
+    assert 0.1 < jump.step(key, model, state, PROPOSAL)[1].accepted.mean() < 0.9
+
+
+@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+def test_annealing_samples_the_law_between_mixture_and_model_and_sums_to_z(key, model):
+    truth, mixture = Enumeration(model), poor_mixture(model)
+    visible, hidden = (
+        np.asarray(x, float).reshape(2, -1) for x in (mixture.visible_field, mixture.hidden_field)
+    )
+    terms = np.exp((visible @ truth.features.T)[..., None] + (hidden @ truth.hidden.T)[:, None])
+    terms *= (np.array([0.8, 0.2]) / terms.sum((1, 2)))[:, None, None]
+    start = annealing.init(*mixture.draw(key, 20_000))
+    assert truth.p_value(start.visible, terms.sum((0, 2))) > THRESHOLD
+
+    law = (truth.joint**0.4 * (terms**0.6).sum(0)).sum(1)
+    state, _ = run(key, annealing.step, model, start, mixture, 0.4, num_sweeps=40)
+    assert truth.p_value(state.visible, law / law.sum()) > THRESHOLD
+
+    # Five steps are far from equilibrium, so only the right weights give Z.
+    ratio = np.exp(annealing.anneal(jax.random.key(1), model, start, mixture, 5)[1] - truth.log_z)
+    assert abs(ratio.mean() - 1) < 4 * ratio.std() / np.sqrt(len(ratio)) < 0.15
+
+
+@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+def test_tempering_samples_every_level(key, model):
+    ladder = tempering.temperature_ladder(model, jnp.array([0.0, 0.3, 0.6, 1.0]))
+    state = tempering.init(np.zeros((4, 10_000, model.num_visible)))
+    state, trips = run(
+        key, tempering.step, ladder, state, num_sweeps=40, record=lambda _, info: info.round_trip
+    )
+    for number, beta in enumerate([0.0, 0.3, 0.6, 1.0]):
+        level = jax.tree.map(lambda x, beta=beta: beta * x, model)
+        assert Enumeration(level).p_value(state.visible[number]) > THRESHOLD
+    assert not trips[:6].any() and trips[6:].any()  # Three swaps up and three down.
 
 
 def test_a_slightly_wrong_kernel_fails_the_same_test(key):
@@ -88,7 +139,11 @@ def test_a_stiff_tether_evens_out_a_lopsided_state(key):
     assert abs(visible[:, :100].mean() - 0.5) < 0.05
 
 
-KERNELS = {"gibbs": (gibbs.step, ()), "tethered": (tethered.step, (make_tether(BINARY, 2),))}
+KERNELS = {
+    "gibbs": (gibbs.step, ()),
+    "jump": (jump.step, (PROPOSAL,)),
+    "tethered": (tethered.step, (make_tether(BINARY, 2),)),
+}
 
 
 @pytest.mark.parametrize(("step", "args"), KERNELS.values(), ids=KERNELS)
@@ -119,7 +174,7 @@ class TestMechanics:
             model = random_model(6, 3)
             assert model.weights.dtype == jnp.float64
             truth = Enumeration(model)
-            law = truth.tethered(*args[0]) if args else None
+            law = truth.tethered(*args[0]) if step is tethered.step else None
             assert truth.p_value(relax(key, step, model, *args).visible, law) > THRESHOLD
 
     def test_every_product_has_full_precision_on_accelerators(self, key, step, args):

@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 
 from rbmjax import tether
 from rbmjax.data import clusters
+from rbmjax.tether.fit import Fit
 from rbmjax.tether.windows import every_second, refine, widen
 
 
@@ -59,6 +60,26 @@ def test_a_cover_holds_its_points_and_is_connected(num_dims):
     assert is_connected(every_second(refine(windows))[0])
 
 
+@pytest.mark.parametrize("num_dims", [1, 2, 3, 4])
+def test_bridges_join_islands_with_few_windows(num_dims):
+    points = np.concatenate([np.ones((1, num_dims)), -np.ones((1, num_dims)), np.eye(num_dims)])
+    windows = tether.span(points, 0.1, 25.0)
+    assert KDTree(windows.centers).query(points, p=np.inf)[0].max() <= 0.05 + 1e-9
+    assert is_connected(windows)
+    assert is_connected(every_second(refine(windows))[0])
+    assert windows.num_windows <= 21 * num_dims + 20 * num_dims
+
+
+def test_pruning_keeps_the_way_over_the_lowest_pass():
+    windows = tether.grid([0, 0], [4, 4], 1.0, 1.0)
+    x, y = windows.centers.T
+    wall = np.where((x == 2) & (y < 4), 50.0, 1.0)
+    kept = tether.prune(windows, wall, (y == 0) & np.isin(x, [0, 4]))
+    assert is_connected(kept)
+    assert [cell for cell in kept.cells.tolist() if cell[0] == 2] == [[2, 4]]
+    assert {(0, 0), (4, 0)} <= set(map(tuple, kept.cells.tolist()))
+
+
 def test_widening_adds_windows_only_around_the_points():
     windows = widen(tether.grid([0.0], [1.0], 0.5, 4.0), np.array([[1.0]]), layers=2)
     assert_allclose(windows.centers.ravel(), [0, 0.5, 1, 1.5, 2])
@@ -81,6 +102,7 @@ def test_integration_is_exact_for_a_quartic_potential(num_dims, spacing):
     force, slope = 4 * x**3 - 2 * x + 0.3 * total**2, 12 * x**2 - 2 + 0.6 * total
     result = tether.integrate(windows, force, slope)
     assert_allclose(result, log_softmax(-100 * potential), atol=2e-3)
+    assert_allclose(Fit(windows).solve(force, slope)[0], log_softmax(-100 * potential), atol=1e-7)
 
 
 def test_inconsistent_forces_are_fitted_by_least_squares():
@@ -91,3 +113,4 @@ def test_inconsistent_forces_are_fitted_by_least_squares():
     rise = [(force[k, a] + force[j, a]) / 2 for k, j, a in edges]
     expected = log_softmax(-np.linalg.lstsq(difference, rise)[0])
     assert_allclose(tether.integrate(windows, force, 0 * force), expected, atol=1e-4)
+    assert_allclose(Fit(windows).solve(force, 0 * force)[0], expected)

@@ -9,13 +9,16 @@ from rbmjax.tether.verdict import misplaced_mass
 STIFFNESS = 1e4
 
 
-def profile_of(force, lower=-0.5, spacing=0.004, moved=0.5):
+def profile_of(force, lower=-0.5, spacing=0.004, moved=0.5, frozen=False, variance=1.0):
     """The profile of eight replicas that measured `force(centers, replica)`."""
     windows = tether.grid([lower], [0.5], spacing, STIFFNESS)
     forces = np.array([force(windows.centers, replica) for replica in range(8)])
     ones = np.ones(forces.shape[:2])
-    variance = np.full_like(forces, 1 / STIFFNESS)
-    measurement = tether.Measurement(forces, 0 * forces, variance, moved * ones, 0.5 * ones, 100)
+    squared = np.full_like(forces, variance / STIFFNESS)
+    offset = frozen * np.sqrt(squared) * (-1) ** np.arange(8)[:, None, None]
+    measurement = tether.Measurement(
+        forces, offset, squared, moved * ones, 0.5 * ones, 100 * ones[0]
+    )
     ensemble = tether.Ensemble(np.ones((1, 1)), windows, np.zeros(ones.size))
     return tether.estimate_profile(ensemble, measurement)
 
@@ -37,6 +40,8 @@ def test_a_sound_measurement_is_reliable():
         ({"force": double_well, "lower": -0.28}, "edge of the grid"),
         ({"force": double_well, "moved": 0.45}, "barrier runs across"),
         ({"force": lambda x, r: 0.02 * x, "spacing": 0.025}, "do not overlap"),
+        ({"force": double_well, "variance": 0.01}, "leaves a gap"),
+        ({"force": double_well, "frozen": True}, "effective samples"),
     ],
 )
 def test_each_fault_gives_its_own_reason(fault, phrase):
@@ -44,6 +49,22 @@ def test_each_fault_gives_its_own_reason(fault, phrase):
     assert not reliable
     assert len(reasons) == 1
     assert phrase in reasons[0]
+
+
+def test_forces_that_go_round_leave_a_residual():
+    windows = tether.grid([-0.1, -0.1], [0.1, 0.1], 0.01, STIFFNESS)
+    x, rng = windows.centers, np.random.default_rng(0)
+
+    def checks(curl):
+        force = 0.25 * x + curl * x[:, ::-1] * [1, -1] + rng.normal(0, 1e-4, (8, *x.shape))
+        ones = np.ones(force.shape[:2])
+        squared = np.full_like(force, 0.75 / STIFFNESS)
+        measurement = tether.Measurement(force, 0 * force, squared, ones, ones, ones[0])
+        ensemble = tether.Ensemble(np.eye(2), windows, np.zeros(ones.size))
+        return tether.estimate_profile(ensemble, measurement)
+
+    assert checks(0.0).verdict.reliable
+    assert "fit no potential" in checks(0.2).verdict.reasons[0]
 
 
 def test_nan_is_not_reliable():

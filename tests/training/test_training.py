@@ -36,6 +36,9 @@ def last(trainer, state, plan):
 ESTIMATORS = {
     "tethered d=1": training.tethered(600, num_dims=1),
     "tethered d=2": training.tethered(1500, num_dims=2),
+    "jump": training.jump(300),
+    "pt": training.pt(300, num_levels=3),
+    "ptt": training.ptt(2000, 1),
     "pcd": training.pcd(300, 1),
     "cd": training.cd(300, 30),
     "rdm": training.rdm(300, 30),
@@ -50,7 +53,7 @@ def test_in_equilibrium_every_estimator_gives_the_exact_model_term(key, estimato
         assert_allclose(term.mean(0), expected, atol=0.012)
 
 
-def test_only_tethered_chains_weigh_modes_that_chains_cannot_leave(key):
+def test_tethers_and_jumps_weigh_modes_that_chains_cannot_leave(key):
     model, law = two_modes()
     rows = np.random.default_rng(0).random((200, 120)) < np.resize([0.2, 0.8], (200, 1))
     expected = law @ np.arange(121) / 120
@@ -59,6 +62,7 @@ def test_only_tethered_chains_weigh_modes_that_chains_cannot_leave(key):
         return abs(model_terms(key, estimator, model, rows, 150).visible.mean() - expected)
 
     assert error(training.tethered()) < 0.015
+    assert error(training.jump()) < 0.015
     assert error(training.pcd(200, 1)) > 0.08
 
 
@@ -157,6 +161,55 @@ def test_whitening_scales_each_component_to_the_level():
     assert_allclose(step.visible_bias, [0.02, 0.125, 1, 1, 1, 1], atol=0.02)
     assert_allclose(step.weights[:, 1], step.visible_bias, atol=1e-6)
     assert_array_equal(step.hidden_bias, 1)
+
+
+def test_trajectory_tempering_freezes_levels_and_goes_back_from_a_collapse(key):
+    model, _ = two_modes()
+    estimator = training.ptt(200)
+    state = estimator.init(key, model, np.asarray(exact.sample(key, model, 2000)))
+    step = jax.jit(lambda moved: estimator.step(key, moved, state, None, 1.0))
+
+    def after(shift):
+        bias = model.visible_bias + shift * (-1) ** jnp.arange(120)
+        new, term = step(RBM(model.weights, bias, model.hidden_bias))
+        return int(new.num_levels), float(term.rate), np.array_equal(term.model.visible_bias, bias)
+
+    assert after(0.02) == (1, 1.0, True)
+    assert after(0.27) == (2, 1.0, True)
+    assert after(2.0) == (1, 0.5, False)
+
+
+def test_an_update_obeys_an_estimator_that_goes_back_and_slows_down(key):
+    model, earlier = random_model(), random_model(seed=1)
+    data = Enumeration(model).visible[5:25]
+    term = ModelTerm(exact.model_statistics(earlier), {}, earlier, 0.5)
+    slowed = Trainer(EXACT._replace(step=lambda *_: (None, term)), optax.sgd(0.2), data)
+    plain = Trainer(EXACT, optax.sgd(0.1), data)
+    got = last(slowed, slowed.init(key, model), Plan(1, 1)).model
+    expected = last(plain, plain.init(key, earlier), Plan(1, 1)).model
+    assert_allclose(got.weights, expected.weights, atol=1e-6)
+
+
+def test_held_out_rows_are_learnt_only_after_their_release_and_averages_are_quiet(key, rows):
+    trainer = Trainer(
+        EXACT, optax.sgd(0.2), rows, held_out=np.arange(300) >= 210, batch_size=4, averaging=0.5
+    )
+
+    def miss(model, data):
+        return abs(exact.model_statistics(model).visible - data.mean(0)).mean()
+
+    *_, chunk = trainer.chunks(trainer.init(key, init_model(key, rows, 4)), Plan(400, 400))
+    assert miss(chunk.model, rows[:210]) < 0.015 < miss(chunk.state.model, rows[:210])
+    trainer.release()
+    *_, chunk = trainer.chunks(chunk.state, make_plan(2000))
+    assert miss(chunk.state.model, rows) < 0.08
+
+
+def test_penalties_pull_on_the_weights_alone():
+    model = RBM(jnp.array([[2.0, -3.0, 0.0]]), jnp.ones(1), jnp.ones(3))
+    pull, _ = training.penalize_weights(0.1, 1.0).update(optax.tree.zeros_like(model), (), model)
+    assert_allclose(pull.weights, [[1.2, -1.3, 0]], rtol=1e-6)
+    assert not pull.visible_bias.any() and not pull.hidden_bias.any()
 
 
 def test_the_rate_is_full_and_then_falls_to_zero():

@@ -1,0 +1,97 @@
+"""Training methods at equal wall time, with 16 hidden units, scored by exact sums.
+
+All share the optimiser and the schedule. `pcd-10` is PCD with 10 sweeps per update.
+"""
+
+import gzip
+import json
+import tempfile
+from collections import defaultdict
+
+import cyclopts
+import jax
+import numpy as np
+
+import rbmjax
+from experiments.harness import RESULTS, public_data, record
+from rbmjax.analysis.clustering import find_clusters
+from rbmjax.model import exact
+
+SETS = "clusters1d", "clusters2d", "clusters3d", "mnist01", "mnist", "nltcs", "dna", "mushrooms"
+METHODS = "auto", "pcd-1", "pcd-10", "pcd-100"
+
+
+def load(name: str) -> list[np.ndarray]:
+    """The training and the test rows."""
+    if name.startswith("clusters"):
+        return [rbmjax.load_data(name + part).visible for part in ("", "-test")]
+    if not name.startswith("mnist"):
+        paths = (public_data(f"density/{name}.{part}.data") for part in ("train", "test"))
+        return [rbmjax.load_data(path).visible for path in paths]
+    parts = []
+    for part in ("train", "t10k"):
+        images = rbmjax.load_data(public_data(f"mnist/{part}-images-idx3-ubyte.gz")).visible
+        labels = gzip.decompress(public_data(f"mnist/{part}-labels-idx1-ubyte.gz").read_bytes())
+        parts.append(
+            images[np.frombuffer(labels, np.uint8, offset=8) < 2] if name == "mnist01" else images
+        )
+    return parts
+
+
+def main(
+    sets: tuple[str, ...] = SETS,
+    methods: tuple[str, ...] = METHODS,
+    seeds: tuple[int, ...] = (0, 1, 2),
+    minutes: float = 0.5,
+) -> None:
+    # Every method is compiled once beforehand, so that the time goes to updates.
+    jax.config.update("jax_compilation_cache_dir", str(RESULTS / "compiled"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    for name in sets:
+        train, test = load(name)
+        cells = find_clusters(train).cells
+        for label in methods:
+            method, _, sweeps = label.partition("-")
+            settings = {"method": method, "num_sweeps": int(sweeps) if sweeps else None}
+            settings |= {"num_hidden": 16, "progress": False, "check": False}
+            with tempfile.TemporaryDirectory() as out:
+                rbmjax.train(train, out, num_updates=1, **settings)
+            for seed in seeds:
+                with tempfile.TemporaryDirectory() as out:
+                    run = rbmjax.train(train, out, minutes=minutes, seed=seed, **settings)
+                    model, updates = run.model(), run.ages[-1]
+                key = jax.random.key(seed)
+                samples = exact.sample(key, model, 20_000)
+                masses = [cells.membership(x.astype(np.float32)).mean(0) for x in (samples, train)]
+                record(
+                    "methods",
+                    data=name,
+                    method=label,
+                    seed=seed,
+                    updates=updates,
+                    log_likelihood=round(float(exact.log_likelihood(model, test).mean()), 2),
+                    distance=round(float(abs(masses[0] - masses[1]).sum() / 2), 2),
+                    reliable=rbmjax.training.judge_training(
+                        key, model, train[:10_000]
+                    ).verdict.reliable,
+                )
+    summarize()
+
+
+def summarize() -> None:
+    """Print the log-likelihoods in results/methods.jsonl. A star marks an unreliable run."""
+    table: dict = defaultdict(lambda: defaultdict(list))
+    for row in map(json.loads, (RESULTS / "methods.jsonl").read_text().splitlines()):
+        table[row["data"]][row["method"]].append(
+            f"{row['log_likelihood']:.2f}" + "*" * (not row["reliable"])
+        )
+    for name, methods in table.items():
+        print(
+            f"| {name} |",
+            " | ".join(f"{label}: {', '.join(x)}" for label, x in methods.items()),
+            "|",
+        )
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

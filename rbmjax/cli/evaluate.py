@@ -1,0 +1,63 @@
+"""rbmjax evaluate."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rbmjax import runs
+from rbmjax.analysis.likelihood import LogZMethod
+from rbmjax.cli.methods import Heating, Work, given, make_config, method_for
+from rbmjax.cli.options import Reading, Source
+from rbmjax.cli.results import announce
+from rbmjax.errors import InputError
+
+
+def command(
+    model: Path,
+    /,
+    *,
+    test: str,
+    test_array: str | None = None,
+    method: LogZMethod = "auto",
+    exact: Annotated[bool, Parameter(negative="--no-exact")] = True,
+    json: bool = False,
+    seed: int = 0,
+    source: Source = Source(),
+    work: Work = Work(),
+    heating: Heating = Heating(),
+    reading: Reading = Reading(),
+) -> None:
+    """Measure ln Z and the log-likelihood of held-out data, with an error and a verdict.
+
+    Example: `rbmjax evaluate model.npz --test held-out.npy --data train.npy`
+
+    Args:
+        model: A run folder or a model .npz.
+        test: The data to score.
+        test_array: Which array of that file, if not that of --array.
+        method: auto sums exactly where that takes seconds, and anneals otherwise.
+        exact: With --no-exact, auto uses Monte Carlo for every model.
+        json: Print the result as one JSON object.
+        seed: Of all random numbers.
+    """
+    options = given(work, heating)
+    if method == "exact" and (options or not exact):
+        raise InputError("an exact sum takes no option of the Monte Carlo methods")
+    config = None
+    if options or not exact:
+        config = make_config(method_for(options) if method == "auto" else method, options)
+    subject, data = source.open(model, reading)
+    held_out = replace(reading, array=test_array or reading.array).load(test, subject.model)
+    result = runs.evaluate(subject, held_out, data, method=method, config=config, seed=seed)
+    announce(
+        str(result),
+        result.verdict,
+        json,
+        log_likelihood=result.log_likelihood,
+        log_likelihood_error=result.log_z.error,
+        log_z=result.log_z.value,
+        method=result.log_z.method,
+        **result.log_z.details,
+    )

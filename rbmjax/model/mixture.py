@@ -1,0 +1,77 @@
+"""A mixture of laws with independent units: a sketch of an RBM that can be drawn from at once."""
+
+from dataclasses import dataclass, field
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Shaped
+
+from rbmjax.model.rbm import RBM, hidden_mean, matmul, visible_mean
+from rbmjax.model.units import BINARY, Units
+
+_FLOOR = 1e-4  # On every probability, so that the mixture covers all states.
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Mixture:
+    """q(v, h) = Σ_k w_k q_k(v, h), where each q_k has independent units in the given fields."""
+
+    log_weights: Float[Array, "components"]
+    visible_field: Float[Array, "components visible *q"]
+    hidden_field: Float[Array, "components hidden"]
+    units: Units = field(default=BINARY, metadata={"static": True})
+
+    def log_terms(self, visible: Array, hidden: Array) -> Float[Array, "*batch components"]:
+        """ln w_k q_k(v, h) of every component."""
+        return (
+            self.log_weights
+            + log_independent(self.units, self.visible_field, visible)
+            + log_independent(BINARY, self.hidden_field, hidden)
+        )
+
+    def draw(self, key: Array, count: int) -> tuple[Array, Array]:
+        """`count` independent pairs (v, h)."""
+        pick_key, visible_key, hidden_key = jax.random.split(key, 3)
+        component = jax.random.categorical(pick_key, self.log_weights, shape=(count,))
+        return (
+            self.units.draw(visible_key, self.visible_field[component]),
+            BINARY.draw(hidden_key, self.hidden_field[component]),
+        )
+
+
+def log_independent(
+    units: Units, fields: Float[Array, "laws sites *q"], state: Shaped[Array, "*batch sites"]
+) -> Float[Array, "*batch laws"]:
+    """The log-probability of each state under each law of independent sites."""
+    flat = fields.reshape(len(fields), -1)
+    embedded = units.embed(state, fields.dtype).reshape(*state.shape[:-1], flat.shape[1])
+    return matmul(embedded, flat.T) - units.log_normalizer(fields).sum(1)
+
+
+@jax.jit
+def sketch(
+    model: RBM,
+    visible: Shaped[Array, "states visible"],
+    hidden: Shaped[Array, "states hidden"],
+    membership: Float[Array, "states components"],
+) -> Mixture:
+    """One component for each group of states (v, h), with the model's own means around them.
+
+    `membership` is one-hot. The weights are the groups' sizes, drawn a little towards each other.
+    """
+    sizes = membership.sum(0)
+    share = (membership / jnp.maximum(sizes, 1)).T.astype(model.weights.dtype)
+    sites, hidden = visible_mean(model, hidden), hidden_mean(model, visible)
+    sites = matmul(share, sites.reshape(len(visible), -1)).reshape(-1, *sites.shape[1:])
+
+    def field_for(units: Units, mean: Array) -> Array:
+        return units.field_for((mean + _FLOOR) / (1 + units.num_colours * _FLOOR))
+
+    return Mixture(
+        jax.nn.log_softmax(jnp.log(sizes + 0.2 * sizes.mean())),
+        field_for(model.units, sites),
+        field_for(BINARY, (sizes[:, None] * matmul(share, hidden) + 0.5) / (sizes[:, None] + 1)),
+        model.units,
+    )

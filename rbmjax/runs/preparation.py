@@ -1,0 +1,62 @@
+"""From a run's settings and data to its trainer and first state."""
+
+from typing import NamedTuple
+
+import numpy as np
+import optax
+
+from rbmjax.analysis.states import reference_rows
+from rbmjax.data import Dataset
+from rbmjax.errors import InputError
+from rbmjax.model import init_model
+from rbmjax.runs.settings import keys_of
+from rbmjax.training import TrainConfig, Trainer, TrainState, penalize_weights
+from rbmjax.training.config import PRIOR, make_estimator, make_optimizer
+from rbmjax.training.monitor import hold_out
+
+
+class Prepared(NamedTuple):
+    trainer: Trainer
+    state: TrainState
+    validation: np.ndarray | None  # Unweighted rows that stand for the part that is held out.
+
+
+def prepare(
+    config: TrainConfig,
+    dataset: Dataset,
+    embedded_rows: np.ndarray,
+    sample_weights: np.ndarray | None,
+    directions: np.ndarray | None,
+    optimizer: optax.GradientTransformation | None,
+) -> Prepared:
+    if optimizer is None and config.optimizer == "custom":
+        raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
+    visible, validation, held_out = dataset.visible, None, None
+    if config.validation:
+        held_out = hold_out(sample_weights, len(visible), config.validation, config.seed)
+        weights = None if sample_weights is None else sample_weights[held_out]
+        validation = reference_rows(visible[held_out], weights)
+    l1 = PRIOR["l1"] / len(visible) if config.l1 is None else config.l1
+    l2 = PRIOR["l2"] / len(visible) if config.l2 is None else config.l2
+    trainer = Trainer(
+        make_estimator(config, directions),
+        optax.chain(
+            penalize_weights(l2, l1),
+            optimizer or make_optimizer(config, embedded_rows),
+        ),
+        visible,
+        sample_weights=sample_weights,
+        held_out=held_out,
+        batch_size=config.batch_size,
+        centered=config.centered,
+        averaging=config.averaging or 0.0,
+    )
+    model_key, train_key = keys_of(config.seed)
+    model = init_model(
+        model_key,
+        visible,
+        config.num_hidden,
+        sample_weights=trainer.data.sample_weights,
+        units=dataset.units,
+    )
+    return Prepared(trainer, trainer.init(train_key, model), validation)

@@ -1,0 +1,90 @@
+"""From a measurement to ln p(m̂), its jackknife, the checks, and where more work would pay."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from rbmjax.tether.fit import Fit
+from rbmjax.tether.measure import Measurement
+from rbmjax.tether.verdict import Checks, memory, misplaced_mass
+from rbmjax.tether.windows import Windows, every_second
+
+_MATTERS = 0.01  # Mass moved per nat of error on an edge.
+
+
+class Examination(NamedTuple):
+    log_probability: np.ndarray  # (K,)
+    jackknife: np.ndarray  # (R, K)
+    checks: Checks
+    noise_share: np.ndarray  # (K,): each window's part in the variance of the masses.
+    sharpness: float  # The largest α Var(m) of a window that matters. It is 1 where Ω is flat.
+
+
+def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> Examination:
+    """Integrate for all replicas and for the subsets that check them, given the mask `inside`."""
+    fit, count = Fit(windows), len(measurement.force)
+    # Rows: all replicas, the first half, the second half, and all but each one.
+    halves = np.arange(count) < -(-count // 2)
+    subsets = np.vstack([np.ones(count), halves, ~halves, 1 - np.eye(count)])
+    subsets /= subsets.sum(1, keepdims=True)
+    force, offset, squared = (np.tensordot(subsets, x, 1) for x in measurement[:3])
+    variance = np.maximum(squared - offset**2, 1e-6 / windows.stiffness)
+    slope = 1 - windows.stiffness * variance
+    solved, misfit = fit.solve(force, slope)
+    restricted = log_softmax(np.where(inside, solved, -np.inf), axis=1)
+    log_probability, probability = restricted[0], np.exp(restricted[0])
+
+    def scatter(values: np.ndarray) -> np.ndarray:
+        """Scaled up to the size of the error, so that a mode at −6 ± 5 nats counts as uncertain."""
+        return np.sqrt(count - 1) * (values[3:] - values[0])
+
+    flow = _flow(fit, log_probability, scatter(solved))
+    influence = (fit.onto_windows(flow) * windows.stiffness * windows.spacing) ** 2
+    matters = flow > _MATTERS
+    excess = np.maximum(misfit[0] ** 2 - 9 * (scatter(misfit) ** 2).mean(0), 0)
+    shift = np.subtract(*fit.ends(force[0])) + windows.spacing[fit.axis]
+    edge_variance = np.mean(fit.ends(variance[0]), 0)
+    of_means = (influence * measurement.offset.var(0, ddof=1)).sum() / count
+
+    coarse, kept = every_second(windows)
+    grid = 1.0
+    if inside[kept].any():
+        change = Fit(coarse).solve(force[:, kept], slope[:, kept])[0] - solved[:, kept]
+        by_chance = 2 * _typical_error(log_probability[kept], scatter(change))
+        grid = float(np.maximum(misplaced_mass(log_probability[kept], change[0]) - by_chance, 0))
+
+    checks = Checks(
+        noise=_typical_error(log_probability, scatter(solved)),
+        starts=misplaced_mass(log_probability, solved[1] - solved[2]),
+        residual=float(np.sqrt(flow**2 @ excess)),
+        grid=grid,
+        edge=float(probability @ windows.on_edge),
+        memory=float(memory(probability, measurement.moved, measurement.apart)),
+        spacing=float((windows.spacing * np.sqrt(windows.stiffness)).max()),
+        gap=float((np.abs(shift) / np.sqrt(edge_variance))[matters].max(initial=0)),
+        effective_samples=float((influence * variance[0]).sum() / of_means) if of_means else np.inf,
+    )
+    # A window's own scatter is known only roughly, and choosing by it would flatter the errors.
+    noise = fit.onto_windows(np.mean(fit.ends(measurement.force.var(0)), 0))
+    sharpness = (windows.stiffness[fit.axis] * edge_variance)[matters].max(initial=0)
+    noise_share = (influence * noise).sum(1)
+    return Examination(log_probability, restricted[3:], checks, noise_share, float(sharpness))
+
+
+def _typical_error(log_probability: np.ndarray, deviations: np.ndarray) -> float:
+    return float(np.sqrt(np.mean([misplaced_mass(log_probability, x) ** 2 for x in deviations])))
+
+
+def _flow(fit: Fit, log_probability: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """The mass that a nat of error on each edge moves, between the parts that the replicas split.
+
+    It is largest on the bridges, which all of the ratio between two modes has to pass.
+    """
+    probability = sum(softmax(log_probability + sign * deviations, axis=1) for sign in (-1, 1)) / 2
+
+    def centered(values: np.ndarray) -> np.ndarray:
+        return values - (probability * values).sum(1, keepdims=True)
+
+    flows = fit.flow(probability * centered(centered(deviations) > 0))
+    return np.asarray(np.sqrt((flows**2).mean(0)))
