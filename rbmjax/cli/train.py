@@ -41,6 +41,7 @@ def command(
     sample_weights: Path | None = None,
     levels: int | None = None,
     components: int | None = None,
+    jumping: float | None = None,
     dims: int | None = None,
     directions: Path | None = None,
     stiffness: float | None = None,
@@ -79,6 +80,7 @@ def command(
         sample_weights: An .npy file with a weight for each row.
         levels: Temperatures of pt. 10 by default.
         components: Of the proposal of jump. 32 by default.
+        jumping: The share of its chains that jump in each sweep.
         dims: Tethered directions. By default those above a gap in the spectrum, up to 4.
         directions: An .npy file with one per row, instead of the principal components.
         stiffness: Of the tether. By default 100 times the number of sites.
@@ -114,6 +116,7 @@ def command(
         validation=validation,
         num_levels=levels,
         num_components=components,
+        jumping=jumping,
         num_dims=dims,
         stiffness=stiffness,
         spacing=spacing,

@@ -16,6 +16,7 @@ from jaxtyping import Float, UInt8
 from rbmjax.model import RBM, Mixture, energy, hidden_field, visible_field
 from rbmjax.model.stream import pick
 from rbmjax.model.units import BINARY, STATE_DTYPE
+from rbmjax.sampling import jump
 
 
 class State(NamedTuple):
@@ -38,18 +39,28 @@ def init(visible: ArrayLike, hidden: ArrayLike) -> State:
 def step(
     key: Array, model: RBM, state: State, mixture: Mixture, beta: float | Array
 ) -> tuple[State, Info]:
-    """One sweep at `beta`: a component given (v, h), then h, then v."""
-    pick_key, hidden_key, visible_key = jax.random.split(key, 3)
+    """One sweep at `beta`: a component given (v, h), then h, a jump of h, and v.
+
+    The jump proposes the component's own law of h. It frees strong hidden units, which would freeze
+    before the end.
+    """
+    pick_key, old_key, new_key, visible_key = jax.random.split(key, 4)
     info = Info(energy(model, *state), mixture.log_terms(*state))
     component = pick(jax.random.uniform(pick_key, info.energy.shape), (1 - beta) * info.log_terms)
 
     def between(of_mixture: Array, of_model: Array) -> Array:
         return (1 - beta) * of_mixture[component] + beta * of_model
 
-    field = between(mixture.hidden_field, hidden_field(model, state.visible))
-    hidden = BINARY.draw(hidden_key, field)
-    field = between(mixture.visible_field, visible_field(model, hidden))
-    return State(model.units.draw(visible_key, field), hidden), info
+    def candidate(key: Array, field: Array) -> jump.Candidate:
+        hidden = BINARY.draw(key, field)
+        excess = beta * (model.hidden_bias - own_field)
+        on_sites = between(mixture.visible_field, visible_field(model, hidden))
+        return jump.Candidate(hidden, on_sites, (hidden * excess).sum(-1))
+
+    own_field = mixture.hidden_field[component]
+    old = candidate(old_key, between(mixture.hidden_field, hidden_field(model, state.visible)))
+    chains, jumped = jump.decide(visible_key, model.units, old, candidate(new_key, own_field))
+    return State(chains.visible, jumped.hidden), info
 
 
 @jax.jit
@@ -61,8 +72,9 @@ def anneal(
     num_steps: int | Array,
     reverse: bool | Array = False,
 ) -> tuple[State, Float[Array, "chains"]]:
-    """Take chains from β = 0 to 1 in equal steps, or in `reverse`. Returns them and their ln Ẑ.
+    """Take chains from β = 0 to 1, or in `reverse`. Returns them and their ln Ẑ.
 
+    The steps shrink towards β = 1, where the states that the mixture lacks come in.
     From draws of the mixture, the mean of Ẑ is Z, and the chains weighted by Ẑ follow the model.
     In reverse, from draws of the model, the mean of 1/Ẑ is 1/Z. The last two arguments are traced.
 
@@ -82,12 +94,12 @@ def anneal(
 
     def advance(number: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
         rung = jnp.where(reverse, num_steps - 1 - number, number)
-        lower, upper = rung / num_steps, (rung + 1) / num_steps
+        lower, upper = (1 - (1 - n / num_steps) ** 2 for n in (rung, rung + 1))
         beta = jnp.where(reverse, lower, upper).astype(offset.dtype)
         state, info = step(jax.random.fold_in(key, number), model, carry[0], mixture, beta)
         terms = info.log_terms - info.log_terms.max(-1, keepdims=True)
         overlap = [jax.nn.logsumexp((1 - b) * terms, -1) for b in (lower, upper)]
-        gained = (gap(info) - offset) / num_steps + overlap[1] - overlap[0]
+        gained = (gap(info) - offset) * (upper - lower) + overlap[1] - overlap[0]
         return state, carry[1] + gained.astype(offset.dtype)
 
     state, gained = lax.fori_loop(0, num_steps, advance, (state, jnp.zeros_like(offset)))

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, UInt8
 
-from rbmjax.model import RBM, sample_hidden, visible_field
+from rbmjax.model import RBM, Units, sample_hidden, visible_field
 from rbmjax.model.mixture import log_independent
 from rbmjax.model.rbm import matmul
 from rbmjax.model.stream import pick
@@ -34,6 +34,12 @@ class Info(NamedTuple):
     accepted: Bool[Array, "*batch"]
 
 
+class Candidate(NamedTuple):
+    hidden: Array
+    field: Array  # On the visible sites.
+    rest: Array  # ln p(h)/q(h), but for the sum over v.
+
+
 @jax.jit
 def step(key: Array, model: RBM, state: State, proposal: Proposal) -> tuple[State, Info]:
     """One sweep with one jump.
@@ -44,25 +50,28 @@ def step(key: Array, model: RBM, state: State, proposal: Proposal) -> tuple[Stat
     >>> print(f"{info.hidden.mean():.1f}")
     0.5
     """
-    hidden_key, chance_key, draw_key, visible_key = jax.random.split(key, 4)
-    batch = state.visible.shape[:-1]
+    hidden_key, pick_key, draw_key, accept_key = jax.random.split(key, 4)
     old = sample_hidden(hidden_key, model, state.visible)
-    for_pick, for_acceptance = jax.random.uniform(chance_key, (2, *batch))
-    new = BINARY.draw(draw_key, proposal.hidden_field[pick(for_pick, proposal.log_weights)])
-    old_field, new_field = visible_field(model, old), visible_field(model, new)
+    component = pick(jax.random.uniform(pick_key, old.shape[:-1]), proposal.log_weights)
+    new = BINARY.draw(draw_key, proposal.hidden_field[component])
 
-    def rest(hidden: Array) -> Array:
+    def candidate(hidden: Array) -> Candidate:
         terms = proposal.log_weights + log_independent(BINARY, proposal.hidden_field, hidden)
-        bias = matmul(hidden.astype(old_field.dtype), model.hidden_bias)
-        return bias - jax.nn.logsumexp(terms, -1)
+        bias = matmul(hidden.astype(terms.dtype), model.hidden_bias)
+        return Candidate(hidden, visible_field(model, hidden), bias - jax.nn.logsumexp(terms, -1))
 
-    sites = model.units.log_normalizer_change(old_field, new_field)
-    log_ratio = sites.sum(-1) + rest(new) - rest(old)
-    accepted = jnp.log(for_acceptance) < log_ratio
+    return decide(accept_key, model.units, candidate(old), candidate(new))
+
+
+def decide(key: Array, units: Units, old: Candidate, new: Candidate) -> tuple[State, Info]:
+    """Choose between two hidden layers with v summed out, and then draw v."""
+    accept_key, visible_key = jax.random.split(key)
+    sites = units.log_normalizer_change(old.field, new.field).sum(-1)
+    accepted = jnp.log(jax.random.uniform(accept_key, sites.shape)) < sites + new.rest - old.rest
 
     def choose(if_accepted: Array, otherwise: Array) -> Array:
-        mask = accepted.reshape(*batch, *[1] * (otherwise.ndim - len(batch)))
+        mask = accepted.reshape(*accepted.shape, *[1] * (otherwise.ndim - accepted.ndim))
         return jnp.where(mask, if_accepted, otherwise)
 
-    visible = model.units.draw(visible_key, choose(new_field, old_field))
-    return State(visible), Info(choose(new, old), accepted)
+    visible = units.draw(visible_key, choose(new.field, old.field))
+    return State(visible), Info(choose(new.hidden, old.hidden), accepted)

@@ -49,6 +49,7 @@ class TrainConfig:
             from the best model, if their likelihood falls. 0 is off.
         num_levels: Temperatures of `pt`. 10 by default.
         num_components: Of the proposal of `jump`. 32 by default.
+        jumping: The share of its chains that jump in each sweep. All by default.
         num_dims: Tethered directions.
         stiffness: α of the tether.
         spacing: Between its windows.
@@ -72,6 +73,7 @@ class TrainConfig:
     validation: float | None = None
     num_levels: int | None = None
     num_components: int | None = None
+    jumping: float | None = None
     num_dims: int | None = None
     stiffness: float | None = None
     spacing: float | None = None
@@ -94,7 +96,7 @@ class TrainConfig:
             raise InputError("an optimiser that is passed as an object has its own learning rate")
         if self.num_updates is not None and self.minutes is not None:
             raise InputError("give the length of a run in updates or in minutes, not both")
-        for name in ("settling", "averaging", "validation"):
+        for name in ("settling", "averaging", "validation", "jumping"):
             if not 0 <= (getattr(self, name) or 0) <= 1:
                 raise InputError(f"{name} is a share from 0 to 1, not {getattr(self, name)}")
         if self.validation and self.settling == 1:
@@ -105,7 +107,7 @@ class TrainConfig:
 
 
 _ESTIMATORS: dict[str, tuple[Callable[..., Estimator], tuple[str, ...]]] = {
-    "jump": (jump, ("num_components",)),
+    "jump": (jump, ("num_components", "jumping")),
     "tethered": (tethered, ("num_dims", "directions", "stiffness", "spacing")),
     "ptt": (ptt, ()),
     "pt": (pt, ("num_levels",)),

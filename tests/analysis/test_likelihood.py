@@ -43,7 +43,7 @@ def test_annealing_weighs_modes_that_chains_cannot_leave(key):
 
 
 def test_annealing_from_one_mode_is_wrong_and_says_so(key):
-    model, law = two_modes(coupling=0.7)
+    model, _ = two_modes(coupling=0.7)
     one_sided = np.zeros((50, 120), np.uint8)
     config = AnnealingConfig(num_components=1, effort=0.1)
     result = analysis.anneal(key, model, one_sided, config)
