@@ -4,6 +4,8 @@ Clusters are four k-means cells in the plane of the first two principal componen
 and ln Z come from a fresh annealing of the final model.
 """
 
+from collections.abc import Callable
+
 import cyclopts
 import jax
 import numpy as np
@@ -24,19 +26,19 @@ METHODS = {
 }
 
 
+def find_cells(train: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from states to the one-hot code of their clusters."""
+    directions = principal_directions(train, 2)
+    centers = kmeans(order_parameters(directions, train), NUM_CLUSTERS, iter=30, seed=0)[0]
+    centers = centers[np.argsort(centers[:, 0])]
+    return lambda x: np.eye(NUM_CLUSTERS)[vq(order_parameters(directions, x), centers)[0]]
+
+
 def main(minutes: float = 10.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
     path = public_data("genomes/snp805_train.npy")
     train, test = np.load(path), np.load(public_data("genomes/snp805_test.npy"))
-    directions = principal_directions(train, 2)
-    points = order_parameters(directions, train)
-    centers = kmeans(points, NUM_CLUSTERS, iter=30, seed=0)[0]
-    centers = centers[np.argsort(centers[:, 0])]
-
-    def cluster_of(visible: np.ndarray) -> np.ndarray:
-        return vq(order_parameters(directions, visible), centers)[0]
-
-    labels = cluster_of(train)
-    data_masses = np.bincount(labels) / len(train)
+    cells_of = find_cells(train)
+    data_masses = cells_of(train).mean(0)
     record("genomes", data_masses=data_masses.round(3))
     key = jax.random.key(seed)
     for method in methods:
@@ -45,7 +47,7 @@ def main(minutes: float = 10.0, seed: int = 0, methods: tuple[str, ...] = tuple(
         done = run_command("train", path, "--out", out, *options)
         run = rbmjax.open_run(out)
         annealed = rbmjax.analysis.anneal(key, run.model(), train)
-        masses = annealed.mean(np.eye(NUM_CLUSTERS)[cluster_of(annealed.visible)])[0]
+        masses = annealed.mean(cells_of(annealed.visible))[0]
         log_likelihood = -free_energy(run.model(), test).mean() - annealed.log_z
         record(
             "genomes",

@@ -42,7 +42,7 @@ def main(
     sets: tuple[str, ...] = SETS,
     methods: tuple[str, ...] = METHODS,
     seeds: tuple[int, ...] = (0, 1, 2),
-    minutes: float = 0.5,
+    minutes: float = 0.4,
 ) -> None:
     # Every method is compiled once beforehand, so that the time goes to updates.
     jax.config.update("jax_compilation_cache_dir", str(RESULTS / "compiled"))

@@ -107,10 +107,10 @@ def anneal(
 
     Pilot runs weigh the mixture's components and choose the number of steps, and are discarded.
 
-    >>> model = RBM(jnp.full((40, 1), 4.0), jnp.full(40, -2.0), jnp.array([-80.0]))  # two modes
+    >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
     >>> result = anneal(jax.random.key(0), model)
     >>> print(f"{result.log_z:.1f}", result.verdict)
-    5.8 reliable
+    15.9 reliable
     """
     config = config or AnnealingConfig()
     size = config.block_size

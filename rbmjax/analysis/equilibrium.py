@@ -51,7 +51,7 @@ def profile(
         on_round: Called with every interim profile.
 
     >>> import jax.numpy as jnp
-    >>> model = RBM(jnp.full((12, 1), 2.0), jnp.full(12, -1.0), jnp.array([-12.0]))  # two modes
+    >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
     >>> result = profile(jax.random.key(0), model)
     >>> print(result.verdict, result.mass(Region(0.5, np.inf)).value.round(1))
     reliable 0.5

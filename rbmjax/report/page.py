@@ -21,7 +21,7 @@ class Section(NamedTuple):
 
 def render_page(
     title: str,
-    verdict: Verdict,
+    verdicts: Mapping[str, Verdict],
     warnings: Sequence[str],
     sections: Sequence[Section],
     facts: Mapping[str, object],
@@ -34,7 +34,7 @@ def render_page(
     )
     environment.filters["png"] = _png
     return environment.get_template("page.html").render(
-        title=title, verdict=verdict, warnings=warnings, sections=sections, facts=facts
+        title=title, verdicts=verdicts, warnings=warnings, sections=sections, facts=facts
     )
 
 

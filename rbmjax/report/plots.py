@@ -83,18 +83,34 @@ def plot_spectrum(ages: Sequence[int], models: Sequence[RBM]) -> Figure:
 
 def plot_metrics(metrics: Mapping[str, np.ndarray]) -> Figure:
     """The logged quantities against the age of the model."""
-    series = {"gradient norm": metrics["gradient_norm"]}
-    if "test_free_energy" in metrics:
-        series["free energy, test − training"] = (
-            metrics["test_free_energy"] - metrics["free_energy"]
-        )
-    if "effective_chains" in metrics:
-        series["effective number of chains"] = metrics["effective_chains"]
-    figure, axes = _panels(len(series))
-    for panel, (label, values) in zip(axes, series.items(), strict=True):
-        panel.plot(metrics["age"], values, color=MODEL_COLOUR, linewidth=1)
-        panel.set(xlabel="updates", ylabel=label, xscale="log")
+    labels = {
+        "gradient_norm": "gradient norm",
+        "effective_chains": "effective number of chains",
+        "acceptance": "acceptance",
+    }
+    shown = [name for name in labels if name in metrics]
+    is_followed = np.isfinite(metrics.get("log_likelihood", [])).sum() > 1
+    figure, axes = _panels(len(shown) + is_followed)
+    for panel, name in zip(axes, shown, strict=False):
+        panel.plot(metrics["age"], metrics[name], color=MODEL_COLOUR, linewidth=1)
+        panel.set(xlabel="updates", ylabel=labels[name], xscale="log")
+    if is_followed:
+        _plot_likelihoods(axes[-1], metrics)
     return figure
+
+
+def _plot_likelihoods(panel: Axes, metrics: Mapping[str, np.ndarray]) -> None:
+    """Not from the start: the first steep rise would flatten all the rest."""
+    ages, colours = (
+        metrics["age"],
+        {"": DATA_COLOUR, "validation_": "#c77700", "test_": MODEL_COLOUR},
+    )
+    for prefix, colour in colours.items():
+        if (values := metrics.get(f"{prefix}log_likelihood")) is not None:
+            shown = np.isfinite(values) & (ages >= ages[-1] / 30)
+            panel.plot(ages[shown], values[shown], color=colour, label=prefix[:-1] or "training")
+    panel.set(xlabel="updates", ylabel="log-likelihood, nats", xscale="log")
+    panel.legend(frameon=False)
 
 
 def _panels(count: int, **shared: bool) -> tuple[Figure, list[Axes]]:

@@ -48,8 +48,9 @@ class Journal:
                 row.pop(_VALIDATION, None)
         self.metrics.append(row)
 
-    def best_age_if_overfitting(self) -> int | None:
-        return age_to_return_to(self.metrics) if self.is_validating else None
+    def best_age_if_overfitting(self, phase: str) -> int | None:
+        is_open = self.is_validating and phase != "done"
+        return age_to_return_to(self.metrics, can_wait=phase == "learning") if is_open else None
 
     def conclude(self, chunk: Chunk) -> None:
         """Judge the final model. Its likelihoods take the place of the rough ones."""

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmjax import analysis, tether
+from rbmjax import tether
 from rbmjax.analysis.states import check_states
 from rbmjax.model import RBM
-from rbmjax.runs.equilibrium import profile
-from rbmjax.runs.settings import keys_of
+from rbmjax.runs.equilibrium import profile, sample
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName, write_atomically
 from rbmjax.tether import Profile, SurveyConfig, Verdict
@@ -44,13 +43,13 @@ def write_report(
     for others in (compare or {}).values():
         check_states(model, others)
     measured = profile(run, num_dims=num_dims, config=config, seed=seed, progress=progress)
-    samples = analysis.sample(keys_of(seed)[1], model, measured, _NUM_SAMPLES).visible
+    drawn = sample(run, _NUM_SAMPLES, seed=seed, progress=progress)
     plane = _plane(model, measured, data)
 
     def project(visible: np.ndarray, directions: np.ndarray = plane) -> np.ndarray:
         return tether.order_parameters(directions, model.units.embed(visible))
 
-    sets = {f"model ({run.method})": samples, **(compare or {})}
+    sets = {f"model ({run.method})": drawn.visible, **(compare or {})}
     sections = [
         page.Section(
             "Data and samples",
@@ -75,15 +74,19 @@ def write_report(
         ),
     ]
     if metrics:
-        caption = "Logged along the run. With test data, a growing free-energy gap is overfitting."
+        caption = "Logged along the run. A held-out likelihood that falls is overfitting."
         sections.append(page.Section("Training", caption, plots.plot_metrics(metrics)))
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {ages[-1]:,}."]
     title = f"{run.path.resolve().name}: an RBM of {run.description['data']['name']}"
-    html = page.render_page(title, measured.verdict, warnings, sections, _facts(run, measured))
+    verdicts = {"The samples": drawn.verdict, "The profile": measured.verdict}
+    if run.log.get("outcome"):
+        verdicts = {"The training": run.verdict} | verdicts
+    html = page.render_page(title, verdicts, warnings, sections, _facts(run, measured))
     path = run.path / "report.html"
     with write_atomically(path) as file:
         file.write(html.encode())
-    return Report(path, measured.verdict)
+    reasons = drawn.verdict.reasons + measured.verdict.reasons
+    return Report(path, Verdict(not reasons, reasons))
 
 
 def _plane(model: RBM, measured: Profile, data: np.ndarray) -> np.ndarray:
@@ -104,6 +107,10 @@ def _facts(run: Run, measured: Profile) -> dict[str, object]:
         "data": f"{description['data']['name']}, {rows:,} rows x {columns:,} columns",
         "training": f"{run.ages[-1]:,} updates in {run.log.get('seconds', 0):.0f} s",
         **settings,
+        **{
+            f"auto chose {what}": why
+            for what, why in (x.split(": ", 1) for x in description["choice"]["reasons"])
+        },
         "profile": f"{len(measured.centers):,} windows x {measured.ensemble.num_replicas} chains, "
         f"stiffness {measured.stiffness.max():,.0f}, "
         f"standard error {measured.checks.noise:.3f} of the mass",

@@ -81,10 +81,9 @@ def train(
     )
     held_out = {} if validation is None else {"validation_log_likelihood": validation}
     if test is not None:
-        held_out["test_log_likelihood"] = load_data(
-            test, num_colours=dataset.units.num_colours
-        ).visible
-        check_states(state.model, held_out["test_log_likelihood"])
+        test_rows = load_data(test, num_colours=dataset.units.num_colours).visible
+        check_states(state.model, test_rows)
+        held_out["test_log_likelihood"] = test_rows
     journal = Journal(state.model, rows, held_out)
     for reason in choice.reasons if progress else []:
         console.print(f"auto chose {reason}")
@@ -131,8 +130,8 @@ def _chunks(
         if is_kept(chunk):
             run.keep_model(chunk.age, chunk.model)
         journal.note(chunk, budget.seconds)
-        best_age = journal.best_age_if_overfitting()
-        if best_age is not None and chunk.plan.phase(chunk.age) != "done":
+        best_age = journal.best_age_if_overfitting(chunk.plan.phase(chunk.age))
+        if best_age is not None:
             journal.dead_end = [best_age, chunk.age]
             budget.settle_early(chunk.age, best_age)
             state = trainer.init(chunk.state.key, run.model(best_age))._replace(age=chunk.state.age)

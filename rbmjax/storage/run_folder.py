@@ -45,7 +45,7 @@ class Run:
         if not self.is_finished:
             return Verdict(False, ("the run is unfinished: resume it",))
         if outcome is None:
-            return Verdict(False, ("the final check was switched off: train with it",))
+            return Verdict(False, ("the final check was switched off: see judge_training",))
         return Verdict(outcome["reliable"], tuple(outcome["reasons"]))
 
     @property

@@ -18,8 +18,8 @@ from rbmjax.errors import require_positive
 from rbmjax.model import RBM, hidden_mean, statistics
 from rbmjax.model.rbm import features, matmul
 from rbmjax.model.units import BINARY
-from rbmjax.sampling import jump as kernel
 from rbmjax.sampling import gibbs, run
+from rbmjax.sampling import jump as kernel
 from rbmjax.training.estimator import Estimator, ModelTerm
 
 _MEMORY = 0.7  # Of the hidden means, from one batch to the next.

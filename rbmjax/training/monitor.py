@@ -14,7 +14,7 @@ from rbmjax.model import RBM, Units, sketch
 
 _MOST_ROWS = 2000
 _NUM_CHAINS, _NUM_STEPS, _NUM_COMPONENTS = 512, 30, 16
-_PATIENCE = 1.7  # Times the best age: two kept models later.
+_PATIENCE = 3  # Times the best age. The likelihood can rest for long before it rises again.
 _EARLIEST = 100  # Updates.
 
 
@@ -50,15 +50,17 @@ def hold_out(weights: np.ndarray | None, num_rows: int, share: float, seed: int)
     return np.isin(np.arange(num_rows), np.random.default_rng(seed).permutation(counted)[:count])
 
 
-def age_to_return_to(history: Sequence[Mapping[str, float]]) -> int | None:
+def age_to_return_to(history: Sequence[Mapping[str, float]], can_wait: bool = True) -> int | None:
     """The best age, once the validation likelihood has clearly been lower for a while after it.
 
     >>> history = [
     ...     {"age": age, "validation_log_likelihood": value, "log_z_error": 0.01}
-    ...     for age, value in [(100, -9.0), (133, -8.0), (178, -8.2), (237, -8.3)]
+    ...     for age, value in [(100, -9.0), (133, -8.0), (178, -8.2), (237, -8.3), (422, -8.4)]
     ... ]
-    >>> age_to_return_to(history[:3]), age_to_return_to(history)
+    >>> age_to_return_to(history[:4]), age_to_return_to(history)
     (None, 133)
+    >>> age_to_return_to(history[:4], can_wait=False)
+    133
     """
     name = "validation_log_likelihood"
     rows = [row for row in history if name in row]
@@ -71,7 +73,8 @@ def age_to_return_to(history: Sequence[Mapping[str, float]]) -> int | None:
         and best[name] - row[name] > 2 * np.hypot(best["log_z_error"], row["log_z_error"])
         for row in rows[-2:]
     )
-    return int(best["age"]) if worse and rows[-1]["age"] >= _PATIENCE * best["age"] else None
+    is_patient = can_wait and rows[-1]["age"] < _PATIENCE * best["age"]
+    return int(best["age"]) if worse and not is_patient else None
 
 
 def _some(rows: np.ndarray) -> np.ndarray:

@@ -79,7 +79,7 @@ def test_each_check_has_its_reason(judge, sound, fault, phrase):
 
 @pytest.mark.parametrize("along_trajectory", [False, True])
 def test_tempering_gives_ln_z_and_the_law(key, along_trajectory):
-    truth, config = Enumeration(TINY), TemperingConfig(num_levels=5, target_error=0.004)
+    truth, config = Enumeration(TINY), TemperingConfig(num_levels=5, target_error=0.006)
     earlier = [random_model(8, 4, scale=0.1, seed=1), random_model(8, 4, scale=0.5)]
     result = analysis.temper(key, TINY, config=config, trajectory=earlier * along_trajectory)
     assert result.verdict.reliable

@@ -45,10 +45,10 @@ def test_sharp_barriers_in_two_directions_stiffen_the_tether(key):
     assert profile.centers.shape[1] == 2
     assert profile.stiffness[0] > 2 * rounds[0].stiffness[0]
     assert_allclose(upper_masses(key, model, profile, 2).value, expected, atol=0.03)
-    # Most of the box has no window, and the bridges got most of the sweeps.
+    # Most of the box has no window, and the bridges got far more sweeps than the fringes.
     assert len(profile.centers) < np.ptp(profile.ensemble.windows.cells, axis=0).prod() / 2
     done = profile.measurement.num_sweeps
-    assert done[profile.potential > 8].max() > 10 * np.median(done)
+    assert done[profile.potential > 8].max() > 20 * np.quantile(done, 0.2)
 
 
 def test_a_given_box_stiffness_and_spacing_are_kept(key):

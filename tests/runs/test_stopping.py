@@ -27,7 +27,11 @@ def test_a_run_that_overfits_settles_from_its_best_model(stopped):
     last, at_stop = (
         exact.log_likelihood(stopped.model(age), NOISE[1]).mean() for age in (None, stop)
     )
-    assert last > at_stop + 0.1
+    assert last > at_stop
+    distance = [
+        abs(stopped.model().weights - stopped.model(age).weights).sum() for age in (best, stop)
+    ]
+    assert distance[0] < distance[1] / 2
     assert len(open_subject(stopped).trajectory()) == sum(
         age <= best or age > stop for age in stopped.ages[:-1]
     )

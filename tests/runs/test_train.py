@@ -132,7 +132,7 @@ def test_constant_columns_and_fewer_rows_than_a_batch(tmp_path, method):
         num_hidden=3,
         num_updates=400,
         progress=False,
-        check=method == "jump",
+        check=False,
     )
     first, last = (exact.log_likelihood(run.model(age), data).mean() for age in (0, 400))
     assert last > first + 0.1

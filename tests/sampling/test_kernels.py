@@ -28,7 +28,9 @@ def poor_mixture(model):
     )
 
 
-PROPOSAL = jump.Proposal(np.log([0.8, 0.2]), np.array([[1.5, -1.0, 0.5], [-1.0, 2.0, 0.0]]))
+PROPOSAL = jump.Proposal(
+    jnp.log(jnp.array([0.8, 0.2])), jnp.array([[1.5, -1.0, 0.5], [-1.0, 2.0, 0.0]])
+)
 
 
 def relax(key, step, model, *args, num_chains=20_000):
@@ -87,12 +89,12 @@ def test_annealing_samples_the_law_between_mixture_and_model_and_sums_to_z(key, 
 
 @pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
 def test_tempering_samples_every_level(key, model):
-    ladder = tempering.temperature_ladder(model, jnp.array([0.0, 0.3, 0.6, 1.0]))
+    ladder = tempering.temperature_ladder(model, jnp.array([0.2, 0.4, 0.7, 1.0]))
     state = tempering.init(np.zeros((4, 10_000, model.num_visible)))
     state, trips = run(
         key, tempering.step, ladder, state, num_sweeps=40, record=lambda _, info: info.round_trip
     )
-    for number, beta in enumerate([0.0, 0.3, 0.6, 1.0]):
+    for number, beta in enumerate([0.2, 0.4, 0.7, 1.0]):
         level = jax.tree.map(lambda x, beta=beta: beta * x, model)
         assert Enumeration(level).p_value(state.visible[number]) > THRESHOLD
     assert not trips[:6].any() and trips[6:].any()  # Three swaps up and three down.

@@ -36,7 +36,7 @@ def test_a_sound_measurement_is_reliable():
     [
         ({"force": lambda x, r: double_well(x) + 2e-4 * (-1) ** r}, "replicas scatter"),
         ({"force": lambda x, r: double_well(x) + 4.8e-5 * (r < 4)}, "different starts"),
-        ({"force": lambda x, r: double_well(x, width=1e-4)}, "every second window"),
+        ({"force": lambda x, r: double_well(x, width=1e-4), "variance": 2}, "every second window"),
         ({"force": double_well, "lower": -0.28}, "edge of the grid"),
         ({"force": double_well, "moved": 0.45}, "barrier runs across"),
         ({"force": lambda x, r: 0.02 * x, "spacing": 0.025}, "do not overlap"),

@@ -21,8 +21,8 @@ def test_the_built_in_clusters_are_counted(num_dims, count):
 @pytest.mark.parametrize(
     ("clustered", "settings", "expected"),
     [
-        (True, {"num_hidden": 16}, {"method": "jump", "jumping": 0.8}),
-        (True, {"num_hidden": 500, "validation": 0}, {"method": "jump", "jumping": 0.8}),
+        (True, {"num_hidden": 16}, {"method": "jump", "jumping": 0.9}),
+        (True, {"num_hidden": 500, "validation": 0}, {"method": "jump", "jumping": 0.9}),
         (False, {"num_hidden": 16}, {"method": "jump", "jumping": 0.1}),
         (False, {"num_hidden": 500}, {"method": "pcd", "validation": 0.1, "averaging": 0.05}),
         (True, {"num_hidden": 4, "stiffness": 100.0}, {"method": "tethered"}),
@@ -56,7 +56,7 @@ def test_the_verdict_compares_the_weights_of_the_clusters(key):
 
 def test_a_fall_within_the_errors_stops_nothing():
     def history(error):
-        values = {100: -8.0, 133: -8.1, 178: -8.2, 237: -8.2}
+        values = {100: -8.0, 133: -8.1, 178: -8.2, 316: -8.2}
         return [
             {"age": age, "validation_log_likelihood": value, "log_z_error": error}
             for age, value in values.items()

@@ -175,7 +175,7 @@ def test_trajectory_tempering_freezes_levels_and_goes_back_from_a_collapse(key):
         return int(new.num_levels), float(term.rate), np.array_equal(term.model.visible_bias, bias)
 
     assert after(0.02) == (1, 1.0, True)
-    assert after(0.27) == (2, 1.0, True)
+    assert after(0.42) == (2, 1.0, True)
     assert after(2.0) == (1, 0.5, False)
 
 
