@@ -1,4 +1,4 @@
-"""`rbmjax evaluate` and `rbmjax sample` on three hard models, two of which can be summed exactly."""
+"""`rbmjax evaluate` and `rbmjax sample` on three hard models, two of them exactly solvable."""
 
 import json
 import tempfile

@@ -72,7 +72,7 @@ def command(
         seed: Of all random numbers. 0 by default.
         optimizer: whitened by default.
         l2: The penalty on the squared weights. By default 2 over the number of rows.
-        l1: The penalty on their absolute values. By default 4 over the number of rows.
+        l1: The penalty on their absolute values. By default 4 over the rows, up to 0.001.
         settling: The last share of the run, in which the rate falls to zero. 0.5 by default.
         centered: Optimise in centred coordinates, as by default.
         averaging: The model is the mean over about this last share of the updates. 0 is off.

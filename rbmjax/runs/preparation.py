@@ -10,8 +10,8 @@ from rbmjax.data import Dataset
 from rbmjax.errors import InputError
 from rbmjax.model import init_model
 from rbmjax.runs.settings import keys_of
-from rbmjax.training import TrainConfig, Trainer, TrainState, penalize_weights
-from rbmjax.training.config import PRIOR, make_estimator, make_optimizer
+from rbmjax.training import TrainConfig, Trainer, TrainState
+from rbmjax.training.config import make_estimator, make_optimizer, make_penalty
 from rbmjax.training.monitor import hold_out
 
 
@@ -36,12 +36,10 @@ def prepare(
         held_out = hold_out(sample_weights, len(visible), config.validation, config.seed)
         weights = None if sample_weights is None else sample_weights[held_out]
         validation = reference_rows(visible[held_out], weights)
-    l1 = PRIOR["l1"] / len(visible) if config.l1 is None else config.l1
-    l2 = PRIOR["l2"] / len(visible) if config.l2 is None else config.l2
     trainer = Trainer(
         make_estimator(config, directions),
         optax.chain(
-            penalize_weights(l2, l1),
+            make_penalty(config, len(visible)),
             optimizer or make_optimizer(config, embedded_rows),
         ),
         visible,

@@ -11,7 +11,7 @@ from rbmjax.errors import InputError, require_positive
 from rbmjax.training.contrastive import cd, pcd, rdm
 from rbmjax.training.estimator import Estimator
 from rbmjax.training.jumps import jump
-from rbmjax.training.optimizers import whitened_sgd
+from rbmjax.training.optimizers import penalize_weights, whitened_sgd
 from rbmjax.training.temperature import pt
 from rbmjax.training.tmc import tethered
 from rbmjax.training.trajectory import ptt
@@ -21,8 +21,6 @@ OptimizerName = Literal["whitened", "sgd", "adam"]
 
 DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001}
-PRIOR = {"l1": 4.0, "l2": 2.0}
-"""The prior exp(−4|w| − w²) on each weight. Over the number of rows, it gives the penalties."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class TrainConfig:
         optimizer: `whitened`, `sgd` or `adam`. `custom` marks one that was passed as an object.
         learning_rate: 0.1, 0.01 and 0.001 for these three.
         l2: The penalty l2 ΣW²/2. By default 2 over the number of rows.
-        l1: The penalty l1 Σ|W|. By default 4 over the number of rows.
+        l1: The penalty l1 Σ|W|. By default 4 over the number of rows, up to 0.001.
         settling: The last share of the run, in which the rate falls to zero.
         centered: Optimise in centred coordinates.
         averaging: The model is the mean over about this last share of the updates. 0 is off.
@@ -129,6 +127,15 @@ def make_estimator(config: TrainConfig, directions: np.ndarray | None = None) ->
     return build(
         **{name: given[name] for name in ("num_chains", "num_sweeps", *own) if name in given}
     )
+
+
+def make_penalty(config: TrainConfig, num_rows: int) -> optax.GradientTransformation:
+    """By default that of the prior exp(−4|w| − w²) on each weight.
+
+    The default l1 is bounded, because a larger one would hold the small first weights at zero.
+    """
+    l1 = min(4 / num_rows, 1e-3) if config.l1 is None else config.l1
+    return penalize_weights(2 / num_rows if config.l2 is None else config.l2, l1)
 
 
 def make_optimizer(config: TrainConfig, embedded: np.ndarray) -> optax.GradientTransformation:

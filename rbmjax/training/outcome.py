@@ -42,6 +42,7 @@ def judge_training(
     of_model, _ = annealed.mean(np.asarray(cells.membership(model.units.embed(annealed.visible))))
     distance = np.abs(of_model - of_data).sum() / 2
     by_chance = np.sqrt(of_data * (1 - of_data) / len(rows)).sum() / 2
+    samples, reverse_gap, unreached = annealed.checks
     effective = metrics.get("effective_chains", np.inf)
     verdict = verdict_of(
         (
@@ -58,7 +59,8 @@ def judge_training(
             f"the last update rested on {effective:.0f} effective chains: raise the chains",
         ),
         (
-            annealed.verdict.reliable,
+            # Looser than for ln Z, as the weights need be good to `TOLERANCE` only.
+            samples >= 200 and reverse_gap <= 0.3 and unreached <= 0.005,
             "a short annealing could not bring the model to equilibrium, so the weights of its "
             "clusters are unchecked: evaluate it, which works harder, or raise l2",
         ),
