@@ -43,24 +43,18 @@ def make_case(seed: int) -> Case:
     if kind == "soft":
         options["config"] = SurveyConfig(stiffness=float(num_visible * rng.uniform(0.3, 3)))
     if kind == "across":  # At right angles to the line between the first two modes.
-        first, second = (np.argwhere(truth.mode_of == n).mean(0) for n in (0, 1))
-        across = (first - second)[::-1] * [1, -1]
+        across = (truth.peaks[0] - truth.peaks[1])[::-1] * [1, -1]
         options["directions"] = scale_directions(across[truth.group_of][None])
     return Case(kind, truth, options)
 
 
 def measure(seed: int) -> None:
     kind, truth, options = make_case(seed)
-    model, keys, start = truth.model, jax.random.split(jax.random.key(seed), 3), time.monotonic()
+    model, keys, start = truth.model, jax.random.split(jax.random.key(seed)), time.monotonic()
     profile = analysis.profile(keys[0], model, **options)
     seconds = time.monotonic() - start
-
-    def modes(visible: jax.Array) -> jax.Array:
-        counts = jax.ops.segment_sum(visible, truth.group_of, truth.mode_of.ndim)
-        return jax.nn.one_hot(jax.numpy.asarray(truth.mode_of)[tuple(counts)], len(truth.masses))
-
-    tethered = analysis.average(keys[1], model, profile, modes, num_sweeps=5)
-    annealed = analysis.anneal(keys[2], model)
+    found, found_error = truth.weigh(profile)
+    annealed = analysis.anneal(keys[1], model)
     masses, errors = annealed.mean(truth.modes(annealed.visible))
     record(
         "calibration",
@@ -72,8 +66,8 @@ def measure(seed: int) -> None:
         exact=truth.masses.round(4),
         profile={
             "reliable": profile.verdict.reliable,
-            "miss": (tethered.value - truth.masses).round(4),
-            "error": tethered.error.round(4),
+            "miss": (found - truth.masses).round(4),
+            "error": found_error.round(4),
             "windows": profile.centers.shape,
             "stiffness": round(profile.stiffness.max() / model.num_visible),
             "checks": {name: round(x, 3) for name, x in profile.checks._asdict().items()},

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage, optimize, special, stats
 
 from rbmjax import RBM
+from rbmjax.tether.profile import Profile, jackknife_error
 
 _LIGHTEST_MODE = 0.01
 _LOWEST_BARRIER = 1.0  # Nats. A maximum with a lower one is part of its neighbour.
@@ -20,6 +21,7 @@ class Solvable(NamedTuple):
     model: RBM
     group_of: np.ndarray  # (visible,)
     mode_of: np.ndarray  # An array over the counts.
+    peaks: np.ndarray  # (modes, groups): the counts at each mode.
     masses: np.ndarray  # (modes,)
     barrier: float  # Nats, on the hardest way from one mode to another.
     log_z: float
@@ -28,6 +30,13 @@ class Solvable(NamedTuple):
         """One-hot rows, of shape (states, modes)."""
         counts = visible @ np.eye(self.mode_of.ndim, dtype=np.float32)[self.group_of]
         return np.eye(len(self.masses))[self.mode_of[tuple(counts.astype(int).T)]]
+
+    def weigh(self, profile: Profile) -> tuple[np.ndarray, np.ndarray]:
+        """The modes' masses by a profile, and their errors. Each chain counts where it ended."""
+        modes = self.modes(profile.ensemble.chains.visible).reshape(*profile.jackknife.shape, -1)
+        others = (modes.sum(0) - modes) / (len(modes) - 1)
+        leave_one_out = np.einsum("rk,rkm->rm", np.exp(profile.jackknife), others)
+        return profile.probability @ modes.mean(0), jackknife_error(leave_one_out)
 
 
 def random_solvable(
@@ -133,7 +142,7 @@ def solve(model: RBM, group_of: np.ndarray) -> Solvable:
             break
         peaks = np.delete(peaks, masses.argmin(), axis=0)
     barrier = max((_depth(log_p, p, peaks[:1]) for p in peaks[1:]), default=0.0)
-    return Solvable(model, group_of, mode_of, masses, barrier, float(log_z))
+    return Solvable(model, group_of, mode_of, peaks, masses, barrier, float(log_z))
 
 
 def _depth(log_p: np.ndarray, peak: np.ndarray, others: np.ndarray) -> float:

@@ -1,5 +1,7 @@
 """Find the modes of an RBM, by letting states fall from many starts."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -17,6 +19,14 @@ _NUM_SWEEPS = 100
 _NUM_DESCENTS = 15
 
 
+class Finds(NamedTuple):
+    """The ends of mean-field descents."""
+
+    visible: Array  # A state drawn there.
+    hidden: Array  # The means.
+    bound: Array  # From below, on the logarithm of the mode's share of Z.
+
+
 def find_modes(key: Array, model: RBM, data: np.ndarray | None) -> np.ndarray:
     """The ends of Gibbs chains begun at the data, at noise and all along the model's directions.
 
@@ -31,17 +41,13 @@ def find_modes(key: Array, model: RBM, data: np.ndarray | None) -> np.ndarray:
     return np.concatenate(ends)
 
 
-def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> tuple[Array, Array]:
-    """Descend in mean field from the states `known` and from far and wide.
-
-    Returns a state from the end of each descent, and the mean-field lower bound on the logarithm
-    of its mode's share of Z.
-    """
+def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> Finds:
+    """Descend in mean field from the states `known` and from far and wide."""
     return _descend(key, model, known, _spread(host_generator(key), model, directions))
 
 
 @jax.jit
-def _descend(key: Array, model: RBM, known: Array, fields: Array) -> tuple[Array, Array]:
+def _descend(key: Array, model: RBM, known: Array, fields: Array) -> Finds:
     def given(visible: Array) -> Array:
         flat = visible.reshape(len(visible), -1)
         return jax.nn.sigmoid(model.hidden_bias + matmul(flat, model.matrix))
@@ -49,7 +55,7 @@ def _descend(key: Array, model: RBM, known: Array, fields: Array) -> tuple[Array
     starts = jnp.concatenate([hidden_mean(model, known), given(model.units.mean(fields))])
     hidden = lax.fori_loop(0, _NUM_DESCENTS, lambda _, h: given(visible_mean(model, h)), starts)
     bound = (entr(hidden) + entr(1 - hidden)).sum(1) - hidden_free_energy(model, hidden)
-    return sample_visible(key, model, hidden), bound
+    return Finds(sample_visible(key, model, hidden), hidden, bound)
 
 
 def _spread(rng: np.random.Generator, model: RBM, directions: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ class Examination(NamedTuple):
     jackknife: np.ndarray  # (R, K)
     checks: Checks
     noise_share: np.ndarray  # (K,): each window's part in the variance of the masses.
+    spill: np.ndarray  # (K,): the mass that lies beyond each, outside the grid.
     sharpness: float  # The largest α Var(m) of a window that matters. It is 1 where Ω is flat.
 
 
@@ -54,12 +55,13 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
         by_chance = 2 * _typical_error(log_probability[kept], scatter(change))
         grid = float(np.maximum(misplaced_mass(log_probability[kept], change[0]) - by_chance, 0))
 
+    spill = probability * _beyond_the_edge(windows, force[0], slope[0])
     checks = Checks(
         noise=_typical_error(log_probability, scatter(solved)),
         starts=misplaced_mass(log_probability, solved[1] - solved[2]),
         residual=float(np.sqrt(flow**2 @ excess)),
         grid=grid,
-        edge=float(probability @ windows.on_edge),
+        edge=float(spill.sum()),
         memory=float(memory(probability, measurement.moved, measurement.apart)),
         spacing=float((windows.spacing * np.sqrt(windows.stiffness)).max()),
         gap=float((np.abs(shift) / np.sqrt(edge_variance))[matters].max(initial=0)),
@@ -69,7 +71,19 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
     noise = fit.onto_windows(np.mean(fit.ends(measurement.force.var(0)), 0))
     sharpness = (windows.stiffness[fit.axis] * edge_variance)[matters].max(initial=0)
     noise_share = (influence * noise).sum(1)
-    return Examination(log_probability, restricted[3:], checks, noise_share, float(sharpness))
+    return Examination(
+        log_probability, restricted[3:], checks, noise_share, spill, float(sharpness)
+    )
+
+
+def _beyond_the_edge(windows: Windows, force: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """The weight of each window's missing neighbours over its own, as a geometric series."""
+    own, total = np.arange(windows.num_windows)[:, None], np.zeros(windows.num_windows)
+    for sign, neighbour in ((1, windows.above), (-1, windows.below)):
+        rise = windows.spacing * (sign * force + windows.spacing * np.maximum(slope, 0) / 2)
+        series = 1 / np.expm1(np.clip(windows.stiffness * rise, 0.05, 50))
+        total += (series * (neighbour == own)).sum(1)
+    return total
 
 
 def _typical_error(log_probability: np.ndarray, deviations: np.ndarray) -> float:

@@ -47,6 +47,7 @@ class Profile:
     jackknife: np.ndarray  # (R, K): the same, with each replica left out in turn.
     checks: Checks
     noise_share: np.ndarray  # (K,): each window's part in the variance of the masses.
+    spill: np.ndarray  # (K,): the mass that lies beyond each, outside the grid.
     sharpness: float  # The largest α Var(m) of a window that matters. It is 1 where Ω is flat.
     ensemble: Ensemble
     measurement: Measurement

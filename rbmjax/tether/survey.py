@@ -13,8 +13,8 @@ from rbmjax.tether.kernel import Kernel
 from rbmjax.tether.measure import Measurement, measure_more
 from rbmjax.tether.placement import Starts, move, start
 from rbmjax.tether.profile import Profile, Region, estimate_profile
-from rbmjax.tether.tuning import FIRST_SWEEPS, SurveyConfig, better_grid, first_grid
-from rbmjax.tether.windows import refine
+from rbmjax.tether.tuning import FIRST_SWEEPS, SurveyConfig, better_grids, first_grid
+from rbmjax.tether.windows import Windows, refine
 
 _PROBED_CHAINS = 512
 _LONGEST_PROBE = 8  # Times the first.
@@ -67,14 +67,13 @@ def survey(
             return profile
 
         # Only after a second round have the windows that matter forgotten their starts.
-        better = better_grid(coarse, profile, config, starts.order) if is_settled else None
+        options = better_grids(coarse, profile, config, starts.order) if is_settled else ()
+        most = config.windows_for(0.7 * budget, num_dims) / 2**num_dims
+        better = next((grid for grid in options if _new_cells(coarse, grid) <= most), None)
         if better is not None:
-            is_new = not np.array_equal(better.spacing, coarse.spacing)
-            added = (better.num_windows - (not is_new) * coarse.num_windows) * 2**num_dims
-            if added <= config.windows_for(0.7 * budget, num_dims):
-                ensemble, measurement = move(ensemble, measurement, refine(better))
-                coarse, is_settled = better, False
-                continue
+            ensemble, measurement = move(ensemble, measurement, refine(better))
+            coarse, is_settled = better, False
+            continue
         if is_good and is_settled:
             return profile
 
@@ -83,6 +82,11 @@ def survey(
         affordable = budget / (len(chosen) * ensemble.num_replicas)
         work(chosen, max(1, int(min(num_sweeps, affordable))))
         work(_weighty(profile, _PROBED_CHAINS // ensemble.num_replicas), probe)
+
+
+def _new_cells(old: Windows, new: Windows) -> int:
+    """Those that a first measurement must pay for."""
+    return new.num_windows - old.num_windows * np.array_equal(old.spacing, new.spacing)
 
 
 def _noisiest(profile: Profile, per_block: int) -> tuple[np.ndarray, int]:

@@ -1,8 +1,10 @@
 """The settings of a survey, its first grid, and the better grid that a pilot profile asks for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from rbmjax.tether import verdict
 from rbmjax.tether.bridges import prune, span
@@ -22,7 +24,7 @@ FIRST_SWEEPS = 12
 _DEFAULTS = {1: (100, 0.7), 2: (20, 1.4), 3: (10, 1.6), 4: (6, 1.7)}
 _STIFFEST = 1000  # Per site.
 _NEGLIGIBLE = 12.0  # Nats above the lowest potential.
-_BLURRED_POINTS = 20_000
+_BLURRED_POINTS = 200_000
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,10 @@ def first_grid(
     return _lay(directions, points, stiffness, config)
 
 
-def better_grid(
+def better_grids(
     coarse: Windows, profile: Profile, config: SurveyConfig, points: np.ndarray
-) -> Windows | None:
-    """The next coarse grid, if the profile blames the present one. `points` are the typical m."""
+) -> Iterator[Windows]:
+    """Coarse grids that mend what the profile blames, best first. `points` are the typical m."""
     windows, checks, directions = profile.ensemble.windows, profile.checks, profile.directions
     # On a sharp ridge strong hidden units stop flipping, and the force jumps between windows.
     is_coarse = checks.grid > verdict.TOLERANCE
@@ -96,20 +98,18 @@ def better_grid(
         factor = np.clip(profile.sharpness, 2.5, 4)
         stiffness = np.minimum(factor * windows.stiffness, default_stiffness(directions, _STIFFEST))
         if (stiffness > 1.2 * windows.stiffness).any():
-            return _lay(directions, points, stiffness, config, checks.spacing)
-    if config.lower is not None:
-        return windows if config.spacing is None and is_coarse else None
-    if checks.edge > verdict.EDGE_TOLERANCE / 2:
-        at_edge = profile.probability * windows.on_edge
-        order = np.argsort(-at_edge)
-        count = np.searchsorted(np.cumsum(at_edge[order]), checks.edge - verdict.EDGE_TOLERANCE / 8)
+            yield _lay(directions, points, stiffness, config, checks.spacing)
+    if config.lower is None and checks.edge > verdict.EDGE_TOLERANCE / 2:
+        order = np.argsort(-profile.spill)
+        count = np.searchsorted(
+            np.cumsum(profile.spill[order]), checks.edge - verdict.EDGE_TOLERANCE / 4
+        )
         layers = 1 + int(checks.edge > 0.02 and len(directions) <= 2) * 4 // len(directions)
-        return widen(coarse, windows.centers[order[: count + 1]], layers)
+        yield widen(coarse, windows.centers[order[: count + 1]], layers)
     if config.spacing is None and is_coarse:
         lowest = np.nan_to_num(profile.potential - 3 * profile.potential_error, nan=np.inf)
         height = np.nan_to_num(profile.potential, posinf=1e9)
-        return prune(windows, height, lowest < _NEGLIGIBLE)
-    return None
+        yield prune(windows, height, lowest < _NEGLIGIBLE) if config.lower is None else windows
 
 
 def _defaults(directions: np.ndarray) -> tuple[float, float]:
@@ -128,8 +128,10 @@ def _lay(
     if config.lower is not None and config.upper is not None:
         lower, upper = Region(config.lower, config.upper).bounds(len(directions))
         return grid(lower, upper, 2 * spacing, stiffness)
-    # p(m̂) is the law of m, blurred by the tether. A little more fills the gaps between the points.
+    # p(m̂) is the law of m, blurred by the tether. More blur fills the gaps between the points.
+    gap = np.median(KDTree(points).query(points, k=[min(5, len(points))])[0])
+    blur = np.sqrt((1.2 * width) ** 2 + gap**2 / len(directions))
     rng = np.random.default_rng(0)
     blurred = np.resize(points, (max(len(points), _BLURRED_POINTS), points.shape[1]))
-    blurred = blurred + 1.2 * width * rng.standard_normal(blurred.shape)
+    blurred = blurred + blur * rng.standard_normal(blurred.shape)
     return span(blurred, 2 * spacing, stiffness)

@@ -36,7 +36,7 @@ class Checks(NamedTuple):
     starts: float  # Between the replicas of one start and those of the other.
     residual: float  # Between paths around the loops of the grid, beyond chance.
     grid: float  # Between all windows and every second one, beyond chance.
-    edge: float  # The mass in windows that lack a neighbour.
+    edge: float  # The mass beyond the outermost windows, from the forces on them.
     memory: float  # How much nearer a chain is to its own past than to another's, beyond chance.
     spacing: float  # In widths of the tether, 1/√α.
     gap: float  # The widest step of ⟨m⟩ between neighbours that matter, in deviations of m.
@@ -68,7 +68,7 @@ def judge(checks: Checks) -> Verdict:
         ),
         (
             checks.edge <= EDGE_TOLERANCE,
-            f"{checks.edge:.3f} of the mass lies at the edge of the grid: "
+            f"{checks.edge:.3f} of the mass lies beyond the edge of the grid: "
             "raise the effort, so that the grid can grow, or widen its box",
         ),
         (

@@ -9,6 +9,7 @@ from rbmjax.training.config import TrainConfig
 
 _ONE_CLOUD, _FAR_APART = 0.45, 0.8  # Separations of the data's clusters.
 _MOST_JUMPING_UNITS = 150  # On data without clusters, jumps of more hidden units are refused.
+_FEW_UNITS = 32
 _OVERFITTING = 5.0  # Weights per row, which is about the nats by which a fit flatters itself.
 _FEWEST_ROWS_TO_SPLIT = 50
 
@@ -61,11 +62,9 @@ def _method(config: TrainConfig, embedded: np.ndarray, has_directions: bool) -> 
     else:
         return [("method", "pcd", f"{found}, and jumps of so many hidden units would be refused")]
     share = round(float(np.interp(separation, [_ONE_CLOUD, _FAR_APART], [0.1, 1])), 1)
-    return [
-        ("method", "jump", reason),
-        (
-            "jumping",
-            share,
-            "the wider the gaps between clusters, the more jumps are worth their time",
-        ),
-    ]
+    why = "the wider the gaps between clusters, the more jumps are worth their time"
+    decisions: list[_Decision] = [("method", "jump", reason), ("jumping", share, why)]
+    if config.num_chains is None and config.num_hidden <= _FEW_UNITS:
+        why = "so few hidden units gain more from quick updates than from quiet ones"
+        decisions.append(("num_chains", 250, why))
+    return decisions

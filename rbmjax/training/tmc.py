@@ -138,7 +138,7 @@ def _follow_modes(
     scout_key, fill_key = jax.random.split(key)
     layout, directions, visible = jax.device_get((state.layout, state.directions, *state.chains))
     known = visible[np.linspace(0, len(visible) - 1, _KNOWN_SCOUTS).astype(int)]
-    found, bound = jax.device_get(scout(scout_key, model, directions, known))
+    found, _, bound = jax.device_get(scout(scout_key, model, directions, known))
     found = found[bound > bound.max() - _NEGLIGIBLE]
     modes = _order(model, directions, found)
     if is_inside(layout, modes).all():

@@ -21,9 +21,9 @@ def test_the_built_in_clusters_are_counted(num_dims, count):
 @pytest.mark.parametrize(
     ("clustered", "settings", "expected"),
     [
-        (True, {"num_hidden": 16}, {"method": "jump", "jumping": 0.9}),
+        (True, {"num_hidden": 16}, {"method": "jump", "jumping": 0.9, "num_chains": 250}),
         (True, {"num_hidden": 500, "validation": 0}, {"method": "jump", "jumping": 0.9}),
-        (False, {"num_hidden": 16}, {"method": "jump", "jumping": 0.1}),
+        (False, {"num_hidden": 16, "num_chains": 99}, {"method": "jump", "jumping": 0.1}),
         (False, {"num_hidden": 500}, {"method": "pcd", "validation": 0.1, "averaging": 0.05}),
         (True, {"num_hidden": 4, "stiffness": 100.0}, {"method": "tethered"}),
         (True, {"num_hidden": 4, "num_levels": 5}, {"method": "pt"}),

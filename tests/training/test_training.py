@@ -78,6 +78,23 @@ def test_windows_follow_a_mode_that_lies_outside_the_data(key, options):
     assert estimator.revise(key, model, after, rows) is after
 
 
+def test_jumps_reach_a_mode_that_the_data_lack_once_scouts_have_found_it(key):
+    model, law = two_modes(num_hidden=40, coupling=0.35)
+    rows = np.zeros((200, 120), np.uint8)
+    estimator = training.jump()
+    before = estimator.init(key, model, rows)
+
+    @jax.jit
+    def upper_share(state):
+        def update(state, key):
+            return estimator.step(key, model, state, rows, 1.0)[0], None
+
+        return jax.lax.scan(update, state, jax.random.split(key, 300))[0].chains.visible.mean()
+
+    assert upper_share(before) < 0.01
+    assert abs(upper_share(estimator.revise(key, model, before, rows)) - law[61:].sum()) < 0.07
+
+
 @pytest.mark.parametrize("num_chains", [7, 101])
 def test_any_number_of_chains_is_used_in_full(key, rows, num_chains):
     layout = training.tethered(num_chains).init(key, init_model(key, rows, 2), rows).layout
