@@ -132,7 +132,7 @@ def make_estimator(config: TrainConfig, directions: np.ndarray | None = None) ->
 def make_penalty(config: TrainConfig, num_rows: int) -> optax.GradientTransformation:
     """By default that of the prior exp(−4|w| − w²) on each weight.
 
-    The default l1 is bounded, because a larger one would hold the small first weights at zero.
+    The default l1 is bounded, because a larger one would keep hidden units from growing.
     """
     l1 = min(4 / num_rows, 1e-3) if config.l1 is None else config.l1
     return penalize_weights(2 / num_rows if config.l2 is None else config.l2, l1)

@@ -59,10 +59,15 @@ def scale_hidden_bias(factor: float) -> optax.GradientTransformation:
 
 
 def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation:
-    """Add the gradient of l2 ΣW²/2 + l1 Σ|W|. The biases are free."""
+    """Add the gradient of l2 ΣW²/2 + l1 Σ|W|. The biases are free.
+
+    l1 fades out for a hidden unit whose weights have a norm below 2. In full it would hold new
+    units at zero, where the gradient of the likelihood vanishes.
+    """
 
     def penalize(gradient: RBM, model: RBM) -> RBM:
-        pull = l2 * model.weights + l1 * jnp.sign(model.weights)
+        grown = jnp.minimum(jnp.linalg.norm(model.matrix, axis=0) / 2, 1)
+        pull = l2 * model.weights + l1 * grown * jnp.sign(model.weights)
         return replace(gradient, weights=gradient.weights + pull)
 
     return optax.stateless(penalize)

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rbmjax import InputError, training
 from rbmjax.model import RBM, Potts, exact, init_model, statistics
 from rbmjax.training import Estimator, ModelTerm, Plan, Trainer, make_plan
+from rbmjax.training.config import make_penalty
 from tests.reference import Enumeration, random_model, two_modes
 
 EXACT = Estimator(
@@ -222,10 +223,19 @@ def test_held_out_rows_are_learnt_only_after_their_release_and_averages_are_quie
     assert miss(chunk.state.model, rows) < 0.08
 
 
+def test_the_default_penalty_lets_weak_structure_be_learnt(key):
+    rng = np.random.default_rng(0)
+    data = (rng.random((2000, 24)) < np.resize([0.42, 0.58], (2000, 1))).astype(np.uint8)
+    optimizer = optax.chain(make_penalty(training.TrainConfig(), 2000), optax.sgd(1.0))
+    trainer, first = Trainer(EXACT, optimizer, data), init_model(key, data, 4, scale=0.003)
+    model = last(trainer, trainer.init(key, first), make_plan(1500)).model
+    assert (exact.log_likelihood(model, data) - exact.log_likelihood(first, data)).mean() > 0.03
+
+
 def test_penalties_pull_on_the_weights_alone():
-    model = RBM(jnp.array([[2.0, -3.0, 0.0]]), jnp.ones(1), jnp.ones(3))
+    model = RBM(jnp.array([[2.0, -3.0, 0.02]]), jnp.ones(1), jnp.ones(3))
     pull, _ = training.penalize_weights(0.1, 1.0).update(optax.tree.zeros_like(model), (), model)
-    assert_allclose(pull.weights, [[1.2, -1.3, 0]], rtol=1e-6)
+    assert_allclose(pull.weights, [[1.2, -1.3, 0.012]], rtol=1e-6)
     assert not pull.visible_bias.any() and not pull.hidden_bias.any()
 
 
