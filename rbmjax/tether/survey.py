@@ -96,9 +96,8 @@ def _noisiest(profile: Profile, per_block: int) -> tuple[np.ndarray, int]:
     count = np.searchsorted(np.cumsum(share[order]), 0.7 * share.sum()) + 1
     per_block = max(per_block, 1)
     chosen = order[: -(-count // per_block) * per_block]
-    return chosen, max(
-        2 * FIRST_SWEEPS, int(np.average(done[chosen], weights=share[chosen] + 1e-300))
-    )
+    typical = np.average(done[chosen], weights=share[chosen] + 1e-300)
+    return chosen, max(2 * FIRST_SWEEPS, int(typical))
 
 
 def _weighty(profile: Profile, count: int) -> np.ndarray:

@@ -75,7 +75,8 @@ def jump(
     def step(
         key: Array, model: RBM, state: JumpState, batch: Array, pace: Array
     ) -> tuple[JumpState, ModelTerm]:
-        batch = batch[: max(count, _FEWEST_ROWS)]
+        # Shuffled, since a small training set is its own batch, and may be sorted by cluster.
+        batch = batch[np.random.default_rng(0).permutation(len(batch))[: max(count, _FEWEST_ROWS)]]
         membership = state.cells.membership(features(model, batch))
         totals = _MEMORY * state.totals + matmul(membership.T, hidden_mean(model, batch))
         counts = _MEMORY * state.counts + membership.sum(0)

@@ -88,7 +88,7 @@ def test_jumps_reach_a_mode_that_the_data_lack_once_scouts_have_found_it(key):
     @jax.jit
     def upper_share(state):
         def update(state, key):
-            return estimator.step(key, model, state, rows, 1.0)[0], None
+            return estimator.step(key, model, state, jnp.asarray(rows), 1.0)[0], None
 
         return jax.lax.scan(update, state, jax.random.split(key, 300))[0].chains.visible.mean()
 
