@@ -100,10 +100,11 @@ def _scout(key: Array, model: RBM, state: JumpState, rows: np.ndarray) -> JumpSt
     axes = np.asarray(state.cells.axes)[:MAX_CHOSEN_DIMS].reshape(-1, *model.visible_bias.shape)
     finds = scout(key, model, axes / np.sqrt(model.num_visible), np.asarray(state.modes))
     visible, hidden, bound = (np.asarray(x) for x in finds)
-    best, is_open = [], np.ones(len(bound), bool)
-    for _ in range(_NUM_MODES):
-        best.append(np.where(is_open, bound, -np.inf).argmax())
-        is_open &= np.abs(hidden - hidden[best[-1]]).max(1) > 0.3
+    distinct, is_open = [], np.ones(len(bound), bool)
+    while is_open.any() and len(distinct) < _NUM_MODES:
+        distinct.append(np.where(is_open, bound, -np.inf).argmax())
+        is_open &= np.abs(hidden - hidden[distinct[-1]]).max(1) > 0.3
+    best = np.resize(distinct, _NUM_MODES)
     scouted = _at_modes(hidden[best], bound[best])
     return state._replace(modes=jnp.asarray(visible[best]), scouted=scouted)
 
