@@ -100,7 +100,8 @@ def _scout(key: Array, model: RBM, state: JumpState, rows: np.ndarray) -> JumpSt
     axes = np.asarray(state.cells.axes)[:MAX_CHOSEN_DIMS].reshape(-1, *model.visible_bias.shape)
     finds = scout(key, model, axes / np.sqrt(model.num_visible), np.asarray(state.modes))
     visible, hidden, bound = (np.asarray(x) for x in finds)
-    distinct, is_open = [], np.ones(len(bound), bool)
+    distinct: list[np.intp] = []
+    is_open = np.ones(len(bound), bool)
     while is_open.any() and len(distinct) < _NUM_MODES:
         distinct.append(np.where(is_open, bound, -np.inf).argmax())
         is_open &= np.abs(hidden - hidden[distinct[-1]]).max(1) > 0.3
