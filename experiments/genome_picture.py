@@ -1,4 +1,4 @@
-"""The README's picture: a panel of the report, from the runs of `experiments.genomes`."""
+"""The README's picture: a panel of the report, from `experiments.genomes --minutes 3`."""
 
 import rbmjax
 from experiments.harness import RESULTS, record
@@ -13,7 +13,7 @@ def main() -> None:
     data = runs["tethered"].data
     directions, clouds = principal_directions(data, 2), {}
     for method, run in runs.items():
-        visible, verdict = rbmjax.sample(run, len(data))
+        visible, verdict, _ = rbmjax.sample(run, len(data))
         record("genome_picture", method=method, **verdict._asdict())
         clouds[TITLES[method]] = order_parameters(directions, visible)
     plot_plane(order_parameters(directions, data), clouds).savefig(RESULTS / "genomes.png", dpi=120)

@@ -42,7 +42,8 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
 
     flow = _flow(fit, log_probability, scatter(solved))
     influence = (fit.onto_windows(flow) * windows.stiffness * windows.spacing) ** 2
-    matters = flow > _MATTERS
+    # A wide bridge spreads its flow over many edges, of which none would matter alone.
+    matters = flow > min(_MATTERS, flow.max(initial=0) / 3)
     excess = np.maximum(misfit[0] ** 2 - 9 * (scatter(misfit) ** 2).mean(0), 0)
     shift = np.subtract(*fit.ends(force[0])) + windows.spacing[fit.axis]
     edge_variance = np.mean(fit.ends(variance[0]), 0)
