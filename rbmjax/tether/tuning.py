@@ -42,7 +42,7 @@ class SurveyConfig:
         num_sweeps: Of the chain that each sample gets, and of the first test for stuck chains.
         target_error: Work stops once the checks pass and this share of the mass is uncertain.
         effort: Work also stops after `effort` times `BUDGET` sweeps of single chains per
-            direction, or twice that from four on. The first measurement is always made.
+            direction. The first measurement is always made.
         block_size: Chains that run at a time. Raise it on an accelerator.
     """
 
@@ -69,7 +69,7 @@ class SurveyConfig:
         return self.num_replicas or (16 if num_dims <= 2 else 8)
 
     def budget(self, num_dims: int) -> float:
-        return self.effort * BUDGET * num_dims * (2 if num_dims >= 4 else 1)
+        return self.effort * BUDGET * num_dims
 
     def windows_for(self, budget: float, num_dims: int) -> float:
         """The most windows whose first measurement `budget` pays for."""
