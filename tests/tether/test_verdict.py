@@ -67,6 +67,17 @@ def test_forces_that_go_round_leave_a_residual():
     assert "fit no potential" in checks(0.2).verdict.reasons[0]
 
 
+def test_a_sharp_ridge_counts_however_many_windows_share_it():
+    windows = tether.grid([-0.4, 0], [0.4, 2], [0.004, 0.01], STIFFNESS)
+    x = windows.centers
+    force = np.array([(double_well(x) + 1e-5 * replica) * [1, 0] for replica in range(8)])
+    ones = np.ones(force.shape[:2])
+    squared = np.where(abs(x) < [0.02, 0], 9.0, 1.0) / STIFFNESS + 0 * force
+    measurement = tether.Measurement(force, 0 * force, squared, ones, ones, ones[0])
+    ensemble = tether.Ensemble(np.eye(2), windows, np.zeros(ones.size))
+    assert tether.estimate_profile(ensemble, measurement).sharpness == pytest.approx(9)
+
+
 def test_nan_is_not_reliable():
     assert not profile_of(lambda x, r: np.nan * x).verdict.reliable
 
