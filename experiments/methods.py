@@ -13,8 +13,8 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS, public_data, record
-from rbmjax.analysis.clustering import find_clusters
 from rbmjax.model import exact
+from rbmjax.modes.clusters import find_clusters
 
 SETS = "clusters1d", "clusters2d", "clusters3d", "mnist01", "mnist", "nltcs", "dna", "mushrooms"
 METHODS = "auto", "pcd-1", "pcd-10", "pcd-100"

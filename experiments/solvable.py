@@ -11,7 +11,8 @@ import numpy as np
 from scipy import ndimage, optimize, special, stats
 
 from rbmjax import RBM
-from rbmjax.tether.profile import Profile, jackknife_error
+from rbmjax.core.estimate import jackknife_error
+from rbmjax.tether.profile import Profile
 
 _LIGHTEST_MODE = 0.01
 _LOWEST_BARRIER = 1.0  # Nats. A maximum with a lower one is part of its neighbour.

@@ -10,9 +10,10 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from rbmjax import model as pure
-from rbmjax.analysis.states import check_states, guiding_rows
-from rbmjax.errors import InputError, require_positive
+from rbmjax.core.errors import InputError, require_positive
+from rbmjax.model.states import check_states
 from rbmjax.model.units import BINARY, STATE_DTYPE
+from rbmjax.modes.rows import guiding_rows
 from rbmjax.training import Estimator, likelihood_loss, pcd
 
 __all__ = ["RBM", "EstimatorState"]

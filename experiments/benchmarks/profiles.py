@@ -8,7 +8,7 @@ import numpy as np
 from experiments.benchmarks.timing import record
 from experiments.harness import public_data
 from rbmjax import SurveyConfig, load_data, load_model, tether
-from rbmjax.analysis.pilot import set_up
+from rbmjax.analysis.equilibrium.pilot import set_up
 from rbmjax.sampling import tethered
 from rbmjax.training import fit_low_rank
 

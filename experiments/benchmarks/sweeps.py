@@ -11,8 +11,8 @@ from jax import lax
 from experiments.benchmarks import peers
 from experiments.benchmarks.timing import Job, overheads, race, record
 from rbmjax import RBM
+from rbmjax.core.product import matmul
 from rbmjax.model import Binary, Potts
-from rbmjax.model.rbm import matmul
 from rbmjax.sampling import gibbs, run, tethered
 from rbmjax.tether import Tether, default_stiffness, order_parameters, scale_directions
 

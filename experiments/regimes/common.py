@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 import rbmjax
 from experiments.harness import public_data
-from rbmjax.analysis.clustering import find_clusters
 from rbmjax.data import Dataset, clusters
+from rbmjax.modes.clusters import find_clusters
 from rbmjax.storage import Run
 
 Size = Literal["quick", "cpu", "paper"]

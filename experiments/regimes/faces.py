@@ -10,7 +10,7 @@ from scipy.io import loadmat
 import rbmjax
 from experiments.harness import RESULTS, public_data
 from experiments.regimes.common import QUICK_IMAGE, Experiment, Size
-from rbmjax.analysis.hamming import nearest_distances
+from rbmjax.analysis.quality.distances import nearest_distances
 from rbmjax.report.images import draw_images
 from rbmjax.report.style import panels
 

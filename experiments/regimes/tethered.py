@@ -12,7 +12,7 @@ import rbmjax
 from experiments.harness import RESULTS
 from experiments.regimes.common import Experiment, Size, cluster_distance
 from rbmjax import analysis, tether
-from rbmjax.analysis.relaxation import sweep_times
+from rbmjax.analysis.dynamics.thermalisation import sweep_times
 from rbmjax.report.style import ACCENT_COLOUR, MODEL_COLOUR, panels
 
 COLOURS = {"tethered": MODEL_COLOUR, "pcd": ACCENT_COLOUR}

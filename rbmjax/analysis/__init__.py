@@ -1,22 +1,22 @@
 """What can be measured on a trained RBM."""
 
-from rbmjax.analysis.annealed import Annealed, AnnealingConfig, anneal
-from rbmjax.analysis.any_energy import profile_energy
-from rbmjax.analysis.correlation import autocorrelation
-from rbmjax.analysis.decay import Autocorrelation, Time
-from rbmjax.analysis.equilibrium import Samples, average, profile, sample
-from rbmjax.analysis.hamming import nearest_distances, sequence_weights
-from rbmjax.analysis.imputation import ClampingConfig, Imputed, impute
-from rbmjax.analysis.interactions import Couplings, SetCouplings, couplings
-from rbmjax.analysis.likelihood import Evaluation, LogPartition, evaluate, log_partition
-from rbmjax.analysis.mixing_time import Mixing, MixingConfig, mixing
-from rbmjax.analysis.procedure import Procedure, short_run, snapshots
-from rbmjax.analysis.relaxation import Thermalisation, thermalisation
-from rbmjax.analysis.scores import Scorer, ScoreTable, scores_in_time
-from rbmjax.analysis.singular import Spectrum, spectrum
-from rbmjax.analysis.states import Clamp
-from rbmjax.analysis.static import Static, solve
-from rbmjax.analysis.tempered import Tempered, TemperingConfig, temper
+from rbmjax.analysis.dynamics.autocorrelation import autocorrelation
+from rbmjax.analysis.dynamics.decay import Autocorrelation, Time
+from rbmjax.analysis.dynamics.mixing import Mixing, MixingConfig, mixing
+from rbmjax.analysis.dynamics.short_runs import Procedure, short_run, snapshots
+from rbmjax.analysis.dynamics.thermalisation import Thermalisation, thermalisation
+from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig, anneal
+from rbmjax.analysis.equilibrium.imputation import ClampingConfig, Imputed, impute
+from rbmjax.analysis.equilibrium.likelihood import Evaluation, LogPartition, evaluate, log_partition
+from rbmjax.analysis.equilibrium.profiles import average, profile, profile_energy
+from rbmjax.analysis.equilibrium.samples import Samples, sample
+from rbmjax.analysis.equilibrium.static import Static, solve
+from rbmjax.analysis.equilibrium.tempering import Tempered, TemperingConfig, temper
+from rbmjax.analysis.quality.distances import nearest_distances, sequence_weights
+from rbmjax.analysis.quality.scores import Scorer, ScoreTable, scores_in_time
+from rbmjax.analysis.structure.couplings import Couplings, SetCouplings, couplings
+from rbmjax.analysis.structure.spectrum import Spectrum, spectrum
+from rbmjax.model.states import Clamp
 
 __all__ = [
     "Annealed",

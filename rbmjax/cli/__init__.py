@@ -1,4 +1,4 @@
-"""The command line: a thin layer over `rbmjax.runs`, with one file per command."""
+"""The command line: a thin layer over `rbmjax.jobs`, with one file per command."""
 
 from rbmjax.cli.app import main
 

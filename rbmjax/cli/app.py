@@ -25,9 +25,10 @@ from rbmjax.cli import (
     spectrum,
     train,
 )
-from rbmjax.errors import DivergenceError, InputError
+from rbmjax.core.devices import DeviceError
+from rbmjax.core.errors import DivergenceError, InputError
 from rbmjax.runs.terminal import console
-from rbmjax.tether import DeviceError, TetherError
+from rbmjax.tether import TetherError
 
 BAD_INPUT, FAILURE = 2, 1
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rbmjax.cli.options import Reading, refuse_overwriting
+from rbmjax.cli.options.inputs import Reading, refuse_overwriting
 from rbmjax.storage.arrays import save_array
 
 

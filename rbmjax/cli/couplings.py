@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rbmjax import runs
-from rbmjax.analysis.interactions import DEFAULT_GIGABYTES, contact_separation
-from rbmjax.cli.options import Reading, Source, refuse_overwriting
-from rbmjax.cli.results import Plot, print_json
-from rbmjax.errors import InputError
+from rbmjax import jobs
+from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, contact_separation
+from rbmjax.cli.options.inputs import Reading, Source, refuse_overwriting
+from rbmjax.cli.options.results import Plot, print_json
+from rbmjax.core.errors import InputError
 from rbmjax.storage import save_couplings, save_table
 from rbmjax.storage.atomic import check_output
 
@@ -61,7 +61,7 @@ def command(
     if separation < 0:
         raise InputError(f"the separation cannot be negative, and is {separation}")
     chosen = [*map(_parse_set, sets), *_all_sets(subject.model.num_visible, order)]
-    found = runs.couplings(subject, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
+    found = jobs.couplings(subject, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
     save_couplings(out, found)
     i, j = found.ranking(separation).T
     ranked = {"i": i + 1, "j": j + 1, "score": found.scores[i, j]}

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rbmjax.cli.results import announce
-from rbmjax.runs import demo
+from rbmjax.cli.options.results import announce
+from rbmjax.jobs import demo
 
 
 def command(*, out: Path = Path("demo"), updates: int = 2000, seed: int = 0) -> None:

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rbmjax import runs
-from rbmjax.analysis.likelihood import LogZMethod
-from rbmjax.cli.machines import Machine
-from rbmjax.cli.methods import Heating, Work, given, make_config, method_for
-from rbmjax.cli.options import HeldOut, Reading, Source
-from rbmjax.cli.results import announce
-from rbmjax.errors import InputError
+from rbmjax import jobs
+from rbmjax.analysis.equilibrium.likelihood import LogZMethod
+from rbmjax.cli.options.inputs import HeldOut, Reading, Source
+from rbmjax.cli.options.machines import Machine
+from rbmjax.cli.options.methods import Heating, Work, given, make_config, method_for
+from rbmjax.cli.options.results import announce
+from rbmjax.core.errors import InputError
 
 
 def command(
@@ -50,7 +50,7 @@ def command(
     subject, data = source.open(model, reading)
     if (test := held_out.load(reading, subject.model)) is None:
         raise InputError("pass the data to score with --test")
-    result = runs.evaluate(
+    result = jobs.evaluate(
         subject, test, data, method=method, config=config, devices=machine.devices, seed=seed
     )
     announce(

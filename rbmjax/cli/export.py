@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rbmjax.cli.options import open_model, refuse_overwriting
-from rbmjax.runs import export
+from rbmjax.cli.options.inputs import open_model, refuse_overwriting
+from rbmjax.jobs import export
 
 
 def command(model: Path, out: Path, /, *, age: int | None = None) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rbmjax import runs
-from rbmjax.cli.options import Reading, open_model, refuse_overwriting
+from rbmjax import jobs
+from rbmjax.cli.options.inputs import Reading, open_model, refuse_overwriting
 from rbmjax.storage import save_table
 from rbmjax.storage.atomic import check_output
 
@@ -25,7 +25,7 @@ def command(
     refuse_overwriting(out, data, reading.labels)
     subject = open_model(model, age)
     dataset = reading.load(data, subject.model)
-    values = runs.free_energies(subject, dataset)
+    values = jobs.free_energies(subject, dataset)
     columns = {"row": range(1, len(values) + 1), "name": dataset.names, "label": dataset.labels}
     known = {name: column for name, column in columns.items() if column is not None}
     save_table(out, {**known, "free_energy": values.round(4)})

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from rbmjax.cli.options import Reading, refuse_overwriting
-from rbmjax.cli.results import announce
-from rbmjax.runs import train_low_rank
+from rbmjax.cli.options.inputs import Reading, refuse_overwriting
+from rbmjax.cli.options.results import announce
+from rbmjax.jobs import train_low_rank
 from rbmjax.storage import save_model
 from rbmjax.storage.arrays import read_array
 from rbmjax.storage.atomic import check_output
-from rbmjax.training.low_rank import DEFAULT_HIDDEN
+from rbmjax.training.lowrank.fit import DEFAULT_HIDDEN
 
 
 def command(

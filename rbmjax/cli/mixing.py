@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from rbmjax import runs
+from rbmjax import jobs
 from rbmjax.analysis import MixingConfig
-from rbmjax.cli.options import Reading, Source
-from rbmjax.cli.results import Plot, announce
+from rbmjax.cli.options.inputs import Reading, Source
+from rbmjax.cli.options.results import Plot, announce
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
     """
     plot.check(source.data)
     config = MixingConfig(max_sweeps, chains, target_error)
-    result = runs.mixing(*source.open(model, reading), config=config, seed=seed)
+    result = jobs.mixing(*source.open(model, reading), config=config, seed=seed)
     plot.save(lambda report: report.plot_mixing(result))
     decay = result.autocorrelation
     announce(

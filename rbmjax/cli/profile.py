@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rbmjax import runs
-from rbmjax.cli.machines import Cluster
-from rbmjax.cli.methods import Surveying, Work, given, make_config
-from rbmjax.cli.options import Order, Reading, Source, refuse_overwriting
-from rbmjax.cli.results import announce
+from rbmjax import jobs
+from rbmjax.cli.options.inputs import Order, Reading, Source, refuse_overwriting
+from rbmjax.cli.options.machines import Cluster
+from rbmjax.cli.options.methods import Surveying, Work, given, make_config
+from rbmjax.cli.options.results import announce
 from rbmjax.runs.hosts import is_leader
 from rbmjax.storage import save_profile
 from rbmjax.storage.atomic import check_output
@@ -41,7 +41,7 @@ def command(
     config = make_config("tethered", given(work, surveying))
     options = order.keywords(surveying.dims)
     options["devices"] = cluster.join()
-    profile = runs.profile(*source.open(model, reading), config=config, seed=seed, **options)
+    profile = jobs.profile(*source.open(model, reading), config=config, seed=seed, **options)
     if is_leader():
         save_profile(out, profile)
         announce(f"Wrote {out}", profile.verdict, json, out=str(out), **profile.details)

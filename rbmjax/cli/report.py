@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from rbmjax.cli.methods import Surveying, Work, given, make_config
-from rbmjax.cli.results import announce
-from rbmjax.runs import write_report
+from rbmjax.cli.options.methods import Surveying, Work, given, make_config
+from rbmjax.cli.options.results import announce
+from rbmjax.jobs import write_report
 
 
 def command(

@@ -6,15 +6,23 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rbmjax import runs
-from rbmjax.cli.machines import Machine
-from rbmjax.cli.methods import Heating, ShortRun, Surveying, Work, given, make_config, method_for
-from rbmjax.cli.options import Order, Reading, Source, refuse_overwriting
-from rbmjax.cli.results import announce
+from rbmjax import jobs
+from rbmjax.cli.options.inputs import Order, Reading, Source, refuse_overwriting
+from rbmjax.cli.options.machines import Machine
+from rbmjax.cli.options.methods import (
+    Heating,
+    ShortRun,
+    Surveying,
+    Work,
+    given,
+    make_config,
+    method_for,
+)
+from rbmjax.cli.options.results import announce
+from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import letters_of
-from rbmjax.errors import InputError
+from rbmjax.jobs.sample import SampleMethod, choose_method
 from rbmjax.model import RBM
-from rbmjax.runs.sampling import SampleMethod, choose_method
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import save_array
 from rbmjax.storage.atomic import check_output
@@ -69,7 +77,7 @@ def command(
         partial = as_given.load(clamp, subject.model, keep_missing=True)
     if subject.procedure and method == "auto" and name != "short-run":
         console.print(f"note: the model was trained for {subject.procedure}: see --method replay")
-    drawn = runs.sample(
+    drawn = jobs.sample(
         subject,
         samples,
         data,

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rbmjax import runs
+from rbmjax import jobs
 from rbmjax.analysis import Procedure
-from rbmjax.analysis.scores import DEFAULT_SAMPLES
-from rbmjax.cli.methods import ShortRun, Work, given
-from rbmjax.cli.options import HeldOut, Reading, Source
-from rbmjax.cli.results import Plot, print_json
-from rbmjax.errors import InputError
+from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES
+from rbmjax.cli.options.inputs import HeldOut, Reading, Source
+from rbmjax.cli.options.methods import ShortRun, Work, given
+from rbmjax.cli.options.results import Plot, print_json
+from rbmjax.core.errors import InputError
 
 
 def command(
@@ -49,7 +49,7 @@ def command(
         raise InputError("--plot shows scores against time, and --generated samples have none")
     subject, data = source.open(model, reading)
     options = given(short_run, Work(block_size=block_size))
-    table = runs.score(
+    table = jobs.score(
         subject,
         held_out.load(reading, subject.model),
         data,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from rbmjax import runs
-from rbmjax.cli.options import Reading, Source
-from rbmjax.cli.results import Plot, print_json
+from rbmjax import jobs
+from rbmjax.cli.options.inputs import Reading, Source
+from rbmjax.cli.options.results import Plot, print_json
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
         json: Print every age's values, overlaps and magnetisations as one JSON object.
     """
     plot.check(source.data)
-    result = runs.spectrum(*source.open(model, reading), num_modes=modes)
+    result = jobs.spectrum(*source.open(model, reading), num_modes=modes)
     plot.save(lambda report: report.plot_spectrum(result))
     if json:
         by_age = {k: x for k, x in result._asdict().items() if k not in ("vectors", "components")}

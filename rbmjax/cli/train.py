@@ -6,11 +6,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rbmjax.analysis.procedure import Start
-from rbmjax.cli.machines import Cluster
-from rbmjax.cli.options import HeldOut, Reading
-from rbmjax.cli.results import print_json
-from rbmjax.runs import train
+from rbmjax.analysis.dynamics.short_runs import Start
+from rbmjax.cli.options.inputs import HeldOut, Reading
+from rbmjax.cli.options.machines import Cluster
+from rbmjax.cli.options.results import print_json
+from rbmjax.jobs import train
 from rbmjax.runs.hosts import is_leader
 from rbmjax.storage import Run
 from rbmjax.storage.arrays import read_array

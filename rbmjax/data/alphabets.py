@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from rbmjax.data.alignments import Records
-from rbmjax.data.matrix import Matrix
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats.alignments import Records
+from rbmjax.data.formats.matrix import Matrix
 
 ALPHABETS = {"protein": "-ACDEFGHIKLMNPQRSTVWY", "dna": "-ACGT", "rna": "-ACGU"}
 

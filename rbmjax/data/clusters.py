@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
 
 _BUILT_IN = {
     1: ([[-0.6], [0.0], [0.5]], [0.5, 0.15, 0.35]),

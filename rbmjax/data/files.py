@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmjax.data import hdf5, sparse, vcf
-from rbmjax.data.alignments import Records, is_alignment, parse_alignment
-from rbmjax.data.archives import DAMAGE, Arrays, choose, gunzip, read_npy, unzip
-from rbmjax.data.limits import allowance
-from rbmjax.data.matrix import Matrix
-from rbmjax.data.table import parse_table
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats import hdf5, sparse, vcf
+from rbmjax.data.formats.alignments import Records, is_alignment, parse_alignment
+from rbmjax.data.formats.archives import DAMAGE, Arrays, choose, gunzip, read_npy, unzip
+from rbmjax.data.formats.limits import allowance
+from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.table import parse_table
 
 _IDX_MAGIC = b"\0\0\x08"  # Two zero bytes, then the code of unsigned bytes.
 _NOT_READ = {

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rbmjax.data.archives import list_some
+from rbmjax.core.errors import InputError
 from rbmjax.data.files import read_array_or_text
-from rbmjax.data.table import find_delimiter, is_blank, split_cells
-from rbmjax.errors import InputError
+from rbmjax.data.formats.archives import list_some
+from rbmjax.data.formats.table import find_delimiter, is_blank, split_cells
 
 LabelSource = str | PathLike[str] | ArrayLike
 Label = str | int | float

@@ -7,15 +7,15 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rbmjax.data.alignments import Insertions, Records, match_columns
+from rbmjax.core.errors import InputError, require_choice
 from rbmjax.data.alphabets import ALPHABETS, Unknown, encode, letters_of
 from rbmjax.data.dataset import Dataset
+from rbmjax.data.formats.alignments import Insertions, Records, match_columns
+from rbmjax.data.formats.pictures import Size, as_images, as_size
 from rbmjax.data.labels import Label, LabelSource, load_labels, select
 from rbmjax.data.missing import Missing, settle
-from rbmjax.data.pictures import Size, as_images, as_size
 from rbmjax.data.sources import name_of, read_source
 from rbmjax.data.states import check_matrix, to_states
-from rbmjax.errors import InputError, require_choice
 from rbmjax.model import Binary, Potts, Units
 
 DataSource = Dataset | str | PathLike[str] | ArrayLike

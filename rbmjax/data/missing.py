@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from rbmjax.core.errors import InputError
 from rbmjax.data.dataset import Dataset
-from rbmjax.errors import InputError
 
 Missing = Literal["refuse", "drop", "fill", "keep"]
 

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from rbmjax.data import mnist, pictures
-from rbmjax.data.alignments import Records
+from rbmjax.core.errors import InputError
+from rbmjax.data import mnist
 from rbmjax.data.clusters import clusters
 from rbmjax.data.files import read_array_or_text, read_matrix
-from rbmjax.data.matrix import Matrix
-from rbmjax.data.sparse import from_sparse
-from rbmjax.data.table import from_frame
-from rbmjax.errors import InputError
+from rbmjax.data.formats import pictures
+from rbmjax.data.formats.alignments import Records
+from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.sparse import from_sparse
+from rbmjax.data.formats.table import from_frame
 
 _CLUSTERS = {
     f"clusters{num_dims}d{suffix}": (num_dims, num_samples, seed)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmjax.data.matrix import Matrix
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats.matrix import Matrix
 
 
 class States(NamedTuple):

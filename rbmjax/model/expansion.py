@@ -11,8 +11,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
+from rbmjax.core.product import matmul
 from rbmjax.model.gradient import Statistics
-from rbmjax.model.rbm import RBM, matmul
+from rbmjax.model.rbm import RBM
 from rbmjax.model.units import BINARY
 
 MEAN_FIELD, TAP = 1, 2

@@ -13,7 +13,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
-from rbmjax.model.rbm import RBM, features, hidden_mean, matmul
+from rbmjax.core.product import matmul
+from rbmjax.model.rbm import RBM, features, hidden_mean
 
 
 class Statistics(NamedTuple):

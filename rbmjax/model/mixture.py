@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Shaped
 
-from rbmjax.model.rbm import RBM, hidden_mean, matmul, visible_mean
+from rbmjax.core.product import matmul
+from rbmjax.model.rbm import RBM, hidden_mean, visible_mean
 from rbmjax.model.units import BINARY, Units
 
 _FLOOR = 1e-4  # On every probability, so that the mixture covers all states.

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import chex
 import jax
-import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
+from rbmjax.core.product import matmul
 from rbmjax.model.units import BINARY, Units
 
 
@@ -42,11 +42,6 @@ class RBM:
     def matrix(self) -> Float[Array, "features hidden"]:
         """W with its site and colour axes merged."""
         return self.weights.reshape(-1, self.num_hidden)
-
-
-def matmul(left: Array, right: Array) -> Array:
-    """A product at full precision. The default on GPUs and TPUs shifts free energies by 0.1 nat."""
-    return jnp.matmul(left, right, precision="highest")
 
 
 def features(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch f"]:

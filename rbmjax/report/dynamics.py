@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rbmjax.analysis import Mixing, ScoreTable, Time
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
 from rbmjax.report.style import (
     ACCENT_COLOUR,
     DATA_COLOUR,

@@ -13,8 +13,8 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Bbox, BboxTransform
 
+from rbmjax.core.errors import InputError
 from rbmjax.data import ALPHABETS
-from rbmjax.errors import InputError
 from rbmjax.model import RBM, change_gauge
 
 _NUM_UNITS = 6

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jinja2
 from matplotlib.figure import Figure
 
-from rbmjax.tether import Verdict
+from rbmjax.core.verdict import Verdict
 
 _DOTS_PER_INCH = 150
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rbmjax.core.estimate import jackknife_error
 from rbmjax.report.groups import group_by_label
 from rbmjax.report.style import ACCENT_COLOUR, DATA_COLOUR, MODEL_COLOUR, panels
 from rbmjax.tether import Profile
-from rbmjax.tether.profile import jackknife_error
 
 _MOST_POINTS = 4000
 

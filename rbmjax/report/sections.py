@@ -6,7 +6,7 @@ import numpy as np
 
 from rbmjax import tether
 from rbmjax.analysis import Spectrum
-from rbmjax.analysis.interactions import couplings
+from rbmjax.analysis.structure.couplings import couplings
 from rbmjax.model import RBM
 from rbmjax.report import contacts, dynamics, images, logos, plots, spectra
 from rbmjax.report.page import Section

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rbmjax.analysis import Spectrum
-from rbmjax.analysis.singular import critical_coupling
+from rbmjax.analysis.structure.spectrum import critical_coupling
 from rbmjax.report.style import DATA_COLOUR, MODEL_COLOUR, log_axis_from_zero, panels
 
 _MOST_VALUES, _MOST_COLOURED = 40, 5

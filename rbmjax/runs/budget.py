@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
 from rbmjax.runs.hosts import shared_clock
 from rbmjax.training import Plan, TrainConfig, make_plan
 from rbmjax.training.config import DEFAULT_UPDATES

@@ -6,14 +6,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.states import check_states
+from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset
-from rbmjax.errors import InputError
 from rbmjax.model import RBM, add_hidden
+from rbmjax.model.states import check_states
 from rbmjax.runs.subject import ModelSource, open_subject
 from rbmjax.storage import Run
 from rbmjax.training import fit_low_rank
-from rbmjax.training.low_rank import DEFAULT_HIDDEN
+from rbmjax.training.lowrank.fit import DEFAULT_HIDDEN
 
 LOW_RANK = "low-rank"
 

@@ -5,11 +5,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from rbmjax.analysis.likelihood import mean_free_energy
+from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
+from rbmjax.core.devices import gather
 from rbmjax.model import RBM
-from rbmjax.tether import gather
 from rbmjax.training import Chunk, judge_training, probe_mixing
-from rbmjax.training.monitor import Monitor, age_to_return_to
+from rbmjax.training.checks.monitor import Monitor, age_to_return_to
 from rbmjax.training.plan import next_kept_age
 
 _FIRST_MONITORED = 10

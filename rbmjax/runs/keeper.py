@@ -9,13 +9,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rbmjax.errors import DivergenceError
+from rbmjax.core.devices import gather
+from rbmjax.core.errors import DivergenceError
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import by_leader
 from rbmjax.runs.journal import Journal, is_kept
 from rbmjax.runs.terminal import console
 from rbmjax.storage import Run
-from rbmjax.tether.devices import gather
 from rbmjax.training import Chunk, TrainState
 
 if TYPE_CHECKING:

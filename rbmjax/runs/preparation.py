@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import optax
 
-from rbmjax.analysis.states import reference_rows
+from rbmjax.core.devices import Devices
+from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource
-from rbmjax.errors import InputError
 from rbmjax.model import RBM, init_model
+from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.initial import widen
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import read_data
 from rbmjax.runs.weighting import effective_rows, training_weights
-from rbmjax.tether.devices import Devices
 from rbmjax.training import TrainConfig, Trainer, TrainState, auto
+from rbmjax.training.checks.monitor import hold_out
 from rbmjax.training.config import make_estimator, make_optimizer, make_penalty
-from rbmjax.training.monitor import hold_out
 
 
 class Material(NamedTuple):

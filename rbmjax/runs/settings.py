@@ -8,8 +8,8 @@ import jax
 import numpy as np
 from jax.flatten_util import ravel_pytree
 
+from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset
-from rbmjax.errors import InputError
 from rbmjax.model import RBM
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName

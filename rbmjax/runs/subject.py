@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbmjax.analysis import Clamp, Procedure
-from rbmjax.analysis.states import check_states, reference_rows
+from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource, load_data
-from rbmjax.errors import InputError
 from rbmjax.model import RBM
+from rbmjax.model.states import check_states
+from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.terminal import console
 from rbmjax.runs.weighting import default_weights
 from rbmjax.storage import Run, load_model

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rbmjax.analysis.hamming import DEFAULT_IDENTITY, sequence_weights
+from rbmjax.analysis.quality.distances import DEFAULT_IDENTITY, sequence_weights
+from rbmjax.core.errors import InputError
+from rbmjax.core.weights import check_weights
 from rbmjax.data import Dataset
-from rbmjax.errors import InputError
 from rbmjax.runs.terminal import console
-from rbmjax.training.loop import check_weights
 
 
 def default_weights(dataset: Dataset, identity: float | None) -> np.ndarray | None:

@@ -13,11 +13,11 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 from jaxtyping import Float, UInt8
 
+from rbmjax.core.devices import split
+from rbmjax.core.stream import pick
 from rbmjax.model import RBM, Mixture, energy, hidden_field, visible_field
-from rbmjax.model.stream import pick
 from rbmjax.model.units import BINARY, STATE_DTYPE
 from rbmjax.sampling import jump
-from rbmjax.tether.devices import split
 
 
 class State(NamedTuple):

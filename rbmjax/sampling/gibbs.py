@@ -11,7 +11,7 @@ from jaxtyping import Bool, UInt8
 
 from rbmjax.model import RBM
 from rbmjax.model.units import BINARY, STATE_DTYPE, keep_clamped
-from rbmjax.sampling import columns
+from rbmjax.sampling.sweeps import columns
 from rbmjax.tether.kernel import chains_last
 
 

@@ -12,13 +12,13 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, UInt8
 
+from rbmjax.core.devices import split
+from rbmjax.core.product import matmul
+from rbmjax.core.stream import pick
 from rbmjax.model import RBM, Units, sample_hidden, visible_field
 from rbmjax.model.mixture import log_independent
-from rbmjax.model.rbm import matmul
-from rbmjax.model.stream import pick
 from rbmjax.model.units import BINARY, keep_clamped
 from rbmjax.sampling.gibbs import State, init
-from rbmjax.tether.devices import split
 
 __all__ = ["Info", "Proposal", "State", "init", "step"]
 

@@ -16,10 +16,10 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 from jaxtyping import Float
 
-from rbmjax.errors import InputError
-from rbmjax.model.stream import uniform
+from rbmjax.core.devices import split
+from rbmjax.core.errors import InputError
+from rbmjax.core.stream import uniform
 from rbmjax.tether import Tether
-from rbmjax.tether.devices import split
 
 _PROBED = 32  # States.
 

@@ -15,8 +15,8 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Bool, Float, Int8, UInt8
 
+from rbmjax.core.product import matmul
 from rbmjax.model import RBM, free_energy_change
-from rbmjax.model.rbm import matmul
 from rbmjax.model.units import STATE_DTYPE
 from rbmjax.sampling import gibbs
 

@@ -14,11 +14,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, UInt8
 
+from rbmjax.core.product import matmul
 from rbmjax.model import RBM, Units
-from rbmjax.model.rbm import matmul
 from rbmjax.model.units import BINARY
-from rbmjax.sampling import block_sweep, columns, held, site_sweep
 from rbmjax.sampling.gibbs import State, init
+from rbmjax.sampling.sweeps import block_sweep, columns, held, site_sweep
 from rbmjax.tether.kernel import Tether, chains_last
 
 __all__ = ["Info", "State", "Tether", "init", "step", "step_by_block", "step_by_site"]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rbmjax.analysis import Couplings
-from rbmjax.data.archives import DAMAGE, Arrays, read_npy
-from rbmjax.data.limits import allowance
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats.archives import DAMAGE, Arrays, read_npy
+from rbmjax.data.formats.limits import allowance
 from rbmjax.model import RBM
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays

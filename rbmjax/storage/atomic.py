@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
 
 PathName = str | PathLike[str]
 PARTIAL_SUFFIX = ".partial"

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from orbax.checkpoint import v1 as ocp
 
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
 
 KEPT = 2
 TreeT = TypeVar("TreeT")

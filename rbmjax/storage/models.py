@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rbmjax.data import hdf5
-from rbmjax.errors import InputError
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats import hdf5
 from rbmjax.model import RBM
 from rbmjax.storage.arrays import read_model, write_model
 from rbmjax.storage.atomic import PathName, check_output

@@ -6,8 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import letters_of
-from rbmjax.errors import InputError
 from rbmjax.model import RBM, Binary, Potts
 
 NAMES = "weights", "visible_bias", "hidden_bias"

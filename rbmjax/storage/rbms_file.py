@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import ALPHABETS
-from rbmjax.data.hdf5 import Datasets, open_hdf5
-from rbmjax.data.limits import allowance
-from rbmjax.errors import InputError
+from rbmjax.data.formats.hdf5 import Datasets, open_hdf5
+from rbmjax.data.formats.limits import allowance
 from rbmjax.model import RBM, Binary
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays, from_spins

@@ -1,18 +1,16 @@
 """A run folder: settings, models, metrics and checkpoints, as docs/run-folders.md describes."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from rbmjax.analysis import Procedure
+from rbmjax.core.errors import InputError
+from rbmjax.core.verdict import Verdict
 from rbmjax.data import Dataset
-from rbmjax.errors import InputError
 from rbmjax.model import RBM
 from rbmjax.storage.arrays import (
     read_array,
@@ -23,11 +21,11 @@ from rbmjax.storage.arrays import (
     write_model,
 )
 from rbmjax.storage.atomic import PARTIAL_SUFFIX, PathName, write_atomically
-from rbmjax.tether import Verdict
+from rbmjax.storage.lock import LOCK
 from rbmjax.training import Regime, find_regime
 
 FORMAT_VERSION = 1
-_DESCRIPTION, _LOG, _ROWS, _LOCK = "run.json", "log.json", "rows.npz", ".lock"
+_DESCRIPTION, _LOG, _ROWS = "run.json", "log.json", "rows.npz"
 
 
 @dataclass(frozen=True, repr=False)
@@ -164,22 +162,8 @@ def is_vacant(path: PathName) -> bool:
     """Whether nothing is at `path` but, at most, a folder with a write that was cut short."""
     path = Path(path)
     if path.is_dir():
-        return all(
-            entry.suffix == PARTIAL_SUFFIX or entry.name == _LOCK for entry in path.iterdir()
-        )
+        return all(entry.suffix == PARTIAL_SUFFIX or entry.name == LOCK for entry in path.iterdir())
     return not path.exists()
-
-
-@contextmanager
-def locked(path: PathName) -> Iterator[None]:
-    """Have the folder to oneself. The system frees the lock when its process ends in any way."""
-    Path(path).mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(Path(path) / _LOCK).acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise InputError(f"{path} is in use by another process, which is training it") from error
-    with held:
-        yield
 
 
 def write_run(

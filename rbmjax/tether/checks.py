@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from rbmjax.tether.fit import Fit
 from rbmjax.tether.measure import Measurement
+from rbmjax.tether.potential import Fit
 from rbmjax.tether.verdict import Checks, memory, misplaced_mass
 from rbmjax.tether.windows import Windows, every_second
 

@@ -10,8 +10,6 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float
 
-from rbmjax.tether.devices import gather
-
 
 class TetherError(ValueError):
     """Directions, windows or a region that cannot be used. The message names the cause."""
@@ -34,9 +32,6 @@ The state is any pytree whose leaves begin with the batch axis. ``info.order`` i
 
 Record = Callable[[Any, Any, Any, Tether], Any]
 """``record(params, state, info, tether)``: a pytree of arrays that begin with the batch axis."""
-
-BLOCK_SIZE = 512
-"""The chains that run at a time. It bounds memory, and lets one compilation serve any grid."""
 
 
 KernelT = TypeVar("KernelT", bound=Callable[..., Any])
@@ -87,24 +82,3 @@ def time_average(
 
 def record_nothing(params: Any, state: Any, info: Any, tether: Tether) -> None:
     """The record of sweeps that only relax the chains."""
-
-
-def blocks(count: int, block_size: int) -> list[tuple[np.ndarray, int]]:
-    """Split `count` chains into blocks of one size: the indices of each, and how many are its own.
-
-    The last block is filled up with repeats, which the caller drops.
-    """
-    return [
-        (np.arange(first, first + block_size) % count, min(block_size, count - first))
-        for first in range(0, count, block_size)
-    ]
-
-
-def take(tree: Any, index: Any) -> Any:
-    """Index the leading axis of every leaf, on the host."""
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[index], gather(tree))
-
-
-def join(trees: list[Any]) -> Any:
-    """Concatenate the leading axis of every leaf, on the host."""
-    return jax.tree.map(lambda *leaves: np.concatenate(leaves), *trees)

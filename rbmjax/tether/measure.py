@@ -7,16 +7,8 @@ import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.tether.kernel import (
-    BLOCK_SIZE,
-    Kernel,
-    Record,
-    Tether,
-    blocks,
-    join,
-    take,
-    time_average,
-)
+from rbmjax.core.blocks import BLOCK_SIZE, blocks, join, take
+from rbmjax.tether.kernel import Kernel, Record, Tether, time_average
 from rbmjax.tether.windows import Windows
 
 

@@ -6,9 +6,10 @@ import jax
 import numpy as np
 from scipy.spatial import KDTree
 
-from rbmjax.tether.kernel import TetherError, join, take
+from rbmjax.core.blocks import join, take
+from rbmjax.core.memory import require_memory
+from rbmjax.tether.kernel import TetherError
 from rbmjax.tether.measure import Ensemble, Measurement
-from rbmjax.tether.memory import require_memory
 from rbmjax.tether.windows import Windows
 
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rbmjax.core.estimate import Estimate, jackknife_error
+from rbmjax.core.verdict import Verdict
 from rbmjax.tether.checks import examine
 from rbmjax.tether.kernel import TetherError
 from rbmjax.tether.measure import Ensemble, Measurement
-from rbmjax.tether.verdict import Checks, Verdict, judge
+from rbmjax.tether.verdict import Checks, judge
 
 
 class Region(NamedTuple):
@@ -29,19 +31,6 @@ class Region(NamedTuple):
     def contains(self, points: np.ndarray) -> np.ndarray:
         lower, upper = self.bounds(points.shape[1])
         return np.asarray(((lower <= points) & (points <= upper)).all(1))
-
-
-class Estimate(NamedTuple):
-    """A Monte Carlo estimate, with its standard error and the verdict on the profile behind it."""
-
-    value: np.ndarray
-    error: np.ndarray
-    verdict: Verdict
-
-    def __repr__(self) -> str:
-        if getattr(self.value, "ndim", None) != 0:
-            return f"Estimate of\n{self.value}\n±\n{self.error}\n{self.verdict}"
-        return f"{self.value:.4g} ± {self.error:.2g}, {self.verdict}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,11 +100,6 @@ class Profile:
     def __repr__(self) -> str:
         count, num_dims = self.centers.shape
         return f"Profile of {count} windows in {num_dims}-D, {self.verdict}"
-
-
-def jackknife_error(leave_one_out: np.ndarray) -> np.ndarray:
-    """The standard error from estimates that each leave out one replica, along the first axis."""
-    return np.sqrt((len(leave_one_out) - 1) * leave_one_out.var(0))
 
 
 def estimate_profile(

@@ -7,9 +7,12 @@ import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.tether.kernel import BLOCK_SIZE, Kernel, Tether, join, record_nothing
+from rbmjax.core.blocks import BLOCK_SIZE, join
+from rbmjax.core.estimate import Estimate, jackknife_error
+from rbmjax.core.stream import host_generator
+from rbmjax.tether.kernel import Kernel, Tether, record_nothing
 from rbmjax.tether.measure import sweep_blocks
-from rbmjax.tether.profile import Estimate, Profile, jackknife_error
+from rbmjax.tether.profile import Profile
 
 
 def average(
@@ -73,8 +76,3 @@ def generate(
         sweep_key, kernel, params, ensemble, num_sweeps, record_nothing, block_size, numbers
     )
     return join([states for _, (states, _) in parts])
-
-
-def host_generator(key: Array) -> np.random.Generator:
-    """A NumPy generator seeded by `key`, for draws that need 64 bits."""
-    return np.random.default_rng(np.asarray(jax.random.bits(key, (4,), "uint32")))

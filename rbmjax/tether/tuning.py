@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from rbmjax.core.blocks import BLOCK_SIZE
 from rbmjax.tether import verdict
-from rbmjax.tether.bridges import prune, span
 from rbmjax.tether.directions import default_stiffness
-from rbmjax.tether.kernel import BLOCK_SIZE, TetherError
+from rbmjax.tether.kernel import TetherError
 from rbmjax.tether.profile import Profile, Region
-from rbmjax.tether.windows import MAX_WINDOWS, Windows, grid, widen
+from rbmjax.tether.windows import MAX_WINDOWS, Windows, grid, prune, span, widen
 
 BUDGET = 3_000_000
 """Sweeps of single chains per direction, at an effort of 1. A count, so a seed fixes the result."""

@@ -5,28 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-TOLERANCE = 0.05
-"""The share of the mass that may be misplaced in a profile that is called reliable."""
+from rbmjax.core.verdict import TOLERANCE, Verdict, verdict_of
 
 EDGE_TOLERANCE = 0.005
 MEMORY_TOLERANCE = 0.005
 WIDEST_SPACING = 2.0
 WIDEST_GAP = 4.0
 FEWEST_SAMPLES = 30
-
-
-class Verdict(NamedTuple):
-    reliable: bool
-    reasons: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return "reliable" if self.reliable else "\n- ".join(["NOT reliable:", *self.reasons])
-
-
-def verdict_of(*rules: tuple[bool | np.bool_, str]) -> Verdict:
-    """From checks, each with whether it passed and the reason to give if it did not."""
-    reasons = tuple(reason for passed, reason in rules if not passed)
-    return Verdict(not reasons, reasons)
 
 
 class Checks(NamedTuple):

@@ -1,17 +1,23 @@
 """One update, data term minus model term, with an estimator of the latter for each method."""
 
-from rbmjax.training.any_energy import energy_loss, hold_chains
 from rbmjax.training.auto import Choice, choose
+from rbmjax.training.checks.monitor import Monitor
+from rbmjax.training.checks.outcome import Outcome, judge_training
+from rbmjax.training.checks.regime import Regime, find_regime, probe_mixing
 from rbmjax.training.config import TrainConfig
-from rbmjax.training.contrastive import cd, pcd, rdm
 from rbmjax.training.ensemble import ensemble_chunks
 from rbmjax.training.estimator import Estimator, ModelTerm
-from rbmjax.training.fixed_points import tap
-from rbmjax.training.jumps import jump
+from rbmjax.training.estimators.cd import cd
+from rbmjax.training.estimators.jump import jump
+from rbmjax.training.estimators.pcd import pcd
+from rbmjax.training.estimators.pt import pt
+from rbmjax.training.estimators.ptt import ptt
+from rbmjax.training.estimators.rdm import rdm
+from rbmjax.training.estimators.tap import tap
+from rbmjax.training.estimators.tethered import tethered
 from rbmjax.training.loop import Chunk, Trainer
 from rbmjax.training.loss import likelihood_loss
-from rbmjax.training.low_rank import fit_low_rank
-from rbmjax.training.monitor import Monitor
+from rbmjax.training.lowrank.fit import fit_low_rank
 from rbmjax.training.optimizers import (
     average_iterates,
     penalize_weights,
@@ -19,13 +25,9 @@ from rbmjax.training.optimizers import (
     whiten_visible,
     whitened_sgd,
 )
-from rbmjax.training.outcome import Outcome, judge_training
 from rbmjax.training.plan import Plan, make_plan
-from rbmjax.training.regime import Regime, find_regime, probe_mixing
-from rbmjax.training.temperature import pt
-from rbmjax.training.tmc import tethered
-from rbmjax.training.trajectory import ptt
 from rbmjax.training.update import TrainingSet, TrainState, make_update
+from rbmjax.training.windows.any_energy import energy_loss, hold_chains
 
 __all__ = [
     "Choice",

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbmjax.analysis.clustering import find_clusters
+from rbmjax.modes.clusters import find_clusters
 from rbmjax.training.config import TrainConfig
 
 _ONE_CLOUD, _FAR_APART = 0.45, 0.8  # Separations of the data's clusters.

@@ -8,16 +8,18 @@ from typing import Any, Literal, get_args
 import numpy as np
 import optax
 
-from rbmjax.analysis.procedure import Procedure, Start
-from rbmjax.errors import InputError, require_choice, require_positive
-from rbmjax.training.contrastive import cd, pcd, rdm
+from rbmjax.analysis.dynamics.short_runs import Procedure, Start
+from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.training.estimator import Estimator
-from rbmjax.training.fixed_points import tap
-from rbmjax.training.jumps import jump
+from rbmjax.training.estimators.cd import cd
+from rbmjax.training.estimators.jump import jump
+from rbmjax.training.estimators.pcd import pcd
+from rbmjax.training.estimators.pt import pt
+from rbmjax.training.estimators.ptt import ptt
+from rbmjax.training.estimators.rdm import rdm
+from rbmjax.training.estimators.tap import tap
+from rbmjax.training.estimators.tethered import tethered
 from rbmjax.training.optimizers import penalize_weights, whitened_sgd
-from rbmjax.training.temperature import pt
-from rbmjax.training.tmc import tethered
-from rbmjax.training.trajectory import ptt
 
 Method = Literal["auto", "jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm", "tap"]
 OptimizerName = Literal["whitened", "sgd", "adam"]

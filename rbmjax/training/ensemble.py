@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rbmjax.errors import InputError, require_positive
+from rbmjax.core.errors import InputError, require_positive
 from rbmjax.training.loop import Chunk, Trainer, chunk_end, updates_until
 from rbmjax.training.plan import Plan
 from rbmjax.training.update import TrainState

@@ -9,12 +9,14 @@ import numpy as np
 import optax
 from jax import Array, lax
 
-from rbmjax.analysis.states import check_states, reference_rows
-from rbmjax.errors import InputError, require_positive
+from rbmjax.core.devices import Devices, gather, make_mesh, on_mesh, replicate, split
+from rbmjax.core.errors import require_positive
+from rbmjax.core.weights import check_weights
 from rbmjax.model import RBM
+from rbmjax.model.states import check_states
 from rbmjax.model.units import STATE_DTYPE
+from rbmjax.modes.rows import reference_rows
 from rbmjax.sampling import gibbs, tempering
-from rbmjax.tether.devices import Devices, gather, make_mesh, on_mesh, replicate, split
 from rbmjax.training.estimator import Estimator
 from rbmjax.training.optimizers import average_iterates
 from rbmjax.training.plan import Plan, next_kept_age
@@ -179,16 +181,3 @@ def _lay_out(tree: Any) -> Any:
 def _place(tree: Any) -> Any:
     """A copy that is laid out, and whose leaves share no buffer."""
     return _lay_out(jax.tree.map(jnp.copy, tree))
-
-
-def check_weights(sample_weights: np.ndarray, num_samples: int) -> np.ndarray:
-    """Sample weights as probabilities."""
-    weights = np.asarray(sample_weights)
-    if weights.shape != (num_samples,) or weights.dtype.kind not in "biuf":
-        raise InputError(
-            f"{num_samples} rows need {num_samples} numbers as sample weights, "
-            f"not {weights.dtype} of shape {weights.shape}"
-        )
-    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise InputError("sample weights must be finite, not negative, and not all zero")
-    return weights / weights.sum(dtype=np.float64)

@@ -8,8 +8,8 @@ import numpy as np
 import optax
 from jax import Array, lax
 
+from rbmjax.core.product import matmul
 from rbmjax.model import RBM
-from rbmjax.model.rbm import matmul
 from rbmjax.tether import principal_components
 
 

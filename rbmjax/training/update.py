@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from rbmjax.core.devices import split
 from rbmjax.model import (
     RBM,
     centered_gradient,
@@ -16,7 +17,6 @@ from rbmjax.model import (
     statistics,
     to_centered,
 )
-from rbmjax.tether.devices import split
 from rbmjax.training.estimator import Estimator
 from rbmjax.training.optimizers import Average, average_iterates
 from rbmjax.training.plan import Plan

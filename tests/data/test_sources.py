@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import rbmjax
 from rbmjax import InputError, load_data
 from tests.data.test_load import CLEAN, TABLES
-from tests.runs.test_train import SMALL
+from tests.jobs.test_train import SMALL
 
 
 def vcf(*records):

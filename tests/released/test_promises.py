@@ -4,6 +4,7 @@ A line is one promise: its kind, which names a function below, and that function
 """
 
 import hashlib
+import importlib
 import inspect
 import pkgutil
 from functools import cache
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from rbmjax.cli.app import app
+from rbmjax.released import MOVED
 
 DIGESTS = {"5000a40": "79e54e6d4e3f8a774ee4207d557a72496572e1981117950a883e469e8cd382b2"}
 Parameter = inspect.Parameter
@@ -150,3 +152,10 @@ def test_everything_that_was_released_still_works(release):
 )
 def test_a_broken_promise_is_noticed(line):
     assert not is_kept(line)
+
+
+@pytest.mark.parametrize("module", MOVED)
+def test_a_former_module_leads_somewhere(module):
+    former = importlib.import_module(f"rbmjax.{module}")
+    assert former.__all__ and all(hasattr(former, name) for name in former.__all__)
+    assert not hasattr(former, "nothing")

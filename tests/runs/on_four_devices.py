@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
+from rbmjax.core.devices import split
 from rbmjax.model import exact, random_visible
 from rbmjax.sampling import gibbs, run, tethered
 from rbmjax.tether import Tether, scale_directions
-from rbmjax.tether.devices import split
 from tests.reference import THRESHOLD, Enumeration, random_model
 from tests.runs.test_devices import QUIET, SMALL
 

@@ -18,7 +18,7 @@ import rbmjax
 from rbmjax import InputError
 from rbmjax.runs.journal import Journal
 from rbmjax.storage.checkpoints import open_checkpoints
-from tests.runs.test_train import SMALL
+from tests.jobs.test_train import SMALL
 
 OPTIONS = SMALL | {"method": "pcd", "num_updates": 60, "resume": True}
 
@@ -83,7 +83,7 @@ def test_divergence_saves_the_last_sound_state(rows, tmp_path):
 
 def test_a_folder_in_use_is_refused_until_its_process_is_killed(rows, tmp_path, whole):
     program = f"""
-from rbmjax.storage.run_folder import locked
+from rbmjax.storage.lock import locked
 with locked({str(tmp_path)!r}):
     print(flush=True)
     input()

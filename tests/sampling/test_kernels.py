@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rbmjax.model import Mixture, random_visible
-from rbmjax.sampling import annealing, gibbs, jump, run, site_sweep, tempering, tethered
+from rbmjax.sampling import annealing, gibbs, jump, run, tempering, tethered
+from rbmjax.sampling.sweeps import site_sweep
 from rbmjax.tether import Tether, scale_directions
 from tests.reference import THRESHOLD, Enumeration, random_model
 

@@ -12,8 +12,8 @@ import rbmjax
 from rbmjax import InputError, storage
 from rbmjax.cli import main
 from rbmjax.model import free_energy, hidden_mean
+from tests.jobs.test_train import SMALL
 from tests.reference import random_model, two_modes
-from tests.runs.test_train import SMALL
 
 
 def write(path, kind, models, group="params/"):

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 from rbmjax import tether
 from rbmjax.data import clusters
-from rbmjax.tether.fit import Fit
+from rbmjax.tether.potential import Fit
 from rbmjax.tether.windows import every_second, refine, widen
 
 

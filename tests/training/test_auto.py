@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from rbmjax.analysis.clustering import find_clusters
 from rbmjax.data import clusters
+from rbmjax.modes.clusters import find_clusters
 from rbmjax.training import TrainConfig, choose, judge_training
-from rbmjax.training.monitor import age_to_return_to, hold_out
+from rbmjax.training.checks.monitor import age_to_return_to, hold_out
 from tests.reference import two_modes
 
 CLOUD = (np.random.default_rng(0).random((500, 24)) < 0.3).astype(np.float32)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import rbmjax
 from rbmjax import training
 from rbmjax.model import exact, init_model
-from tests.runs.test_train import SMALL
+from tests.jobs.test_train import SMALL
 
 SIZES = {name: SMALL[name] for name in ("num_hidden", "num_chains", "batch_size", "progress")}
 

@@ -1,0 +1,1 @@
+"""How chains move: mixing times, and runs too short for equilibrium."""

@@ -1,0 +1,5 @@
+"""Ways to bring a model to equilibrium, and ln Z, samples and profiles from them."""
+
+from rbmjax.released import forward
+
+__getattr__ = forward(__name__)

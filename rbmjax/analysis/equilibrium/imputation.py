@@ -1,0 +1,137 @@
+"""Equilibrium samples of the free sites, given the values of the clamped ones."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from rbmjax.core.blocks import BLOCK_SIZE, blocks
+from rbmjax.core.errors import require_positive
+from rbmjax.core.stream import host_generator
+from rbmjax.core.verdict import Verdict, verdict_of
+from rbmjax.model import RBM, Mixture, visible_mean
+from rbmjax.model.mixture import log_independent
+from rbmjax.model.states import Clamp
+from rbmjax.modes.mixtures import sketch_modes
+from rbmjax.sampling import jump
+
+_MOST_SWEEPS = 800
+_MEMORY_TOLERANCE = 0.02
+_TRUST = 0.7  # The share of the jumps that go to the modes which the clamped sites favour.
+
+
+@dataclass(frozen=True)
+class ClampingConfig:
+    """How clamped chains are run.
+
+    Attributes:
+        num_sweeps: The fewest for each chain. They double while chains remember their start.
+        num_components: Of the mixture that proposes jumps between modes.
+        effort: The sweeps stop doubling at 800 times this.
+        block_size: Chains that run at a time. Raise it on an accelerator.
+    """
+
+    num_sweeps: int = 50
+    num_components: int = 32
+    effort: float = 1.0
+    block_size: int = BLOCK_SIZE
+
+    def __post_init__(self) -> None:
+        require_positive(**vars(self))
+
+
+class Imputed(NamedTuple):
+    visible: np.ndarray  # (rows x samples, visible): those of each row stand together.
+    num_sweeps: int
+    memory: float  # How much nearer a chain is to its own past than to another's, beyond chance.
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(
+            (
+                self.memory <= _MEMORY_TOLERANCE,
+                f"clamped chains still depend on their starts after {self.num_sweeps:,} sweeps: "
+                "raise the effort or the components",
+            )
+        )
+
+    @property
+    def details(self) -> dict[str, object]:
+        return {"sweeps": self.num_sweeps, "memory": self.memory}
+
+
+def impute(
+    key: Array,
+    model: RBM,
+    clamp: Clamp,
+    num_samples: int = 1,
+    data: np.ndarray | None = None,
+    config: ClampingConfig | None = None,
+) -> Imputed:
+    """Complete each row of `clamp` `num_samples` times. `data` help to find the modes.
+
+    Chains jump between modes, so that a few known sites do not leave them trapped in the first.
+    A pilot of pairs of chains, one from noise and one from a mode, chooses the number of sweeps.
+    """
+    require_positive(num_samples=num_samples)
+    clamp.check(model)
+    config = config or ClampingConfig()
+    mode_key, sketch_key, pilot_key, main_key = jax.random.split(key, 4)
+    modes, mixture = sketch_modes(mode_key, sketch_key, model, data, config.num_components)
+    rng = host_generator(key)
+
+    def begin(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        known = clamp.known[rows]
+        return np.where(known, clamp.visible[rows], starts).astype(np.uint8), known
+
+    half = BLOCK_SIZE // 2
+    rows = np.resize(rng.permutation(len(clamp.known)), half)
+    noise = rng.integers(model.units.num_colours, size=(half, model.num_visible))
+    visible, known = begin(np.tile(rows, 2), np.concatenate([noise, rng.choice(modes, half)]))
+    num_sweeps = max(config.num_sweeps // 2, 1)
+    visible, now = _run(pilot_key, model, mixture, visible, known, num_sweeps)
+    while True:
+        round_key, before = jax.random.fold_in(pilot_key, 2**30 + num_sweeps), now
+        visible, now = _run(round_key, model, mixture, visible, known, num_sweeps)
+        num_sweeps, memory = 2 * num_sweeps, _memory(np.asarray(before), np.asarray(now))
+        if memory <= _MEMORY_TOLERANCE or num_sweeps >= config.effort * _MOST_SWEEPS:
+            break
+
+    parts = []
+    for number, (index, own) in enumerate(
+        blocks(len(clamp.known) * num_samples, config.block_size)
+    ):
+        chains = begin(index // num_samples, rng.choice(modes, len(index)))
+        ends, _ = _run(jax.random.fold_in(main_key, number), model, mixture, *chains, num_sweeps)
+        parts.append(np.asarray(ends)[:own])
+    return Imputed(np.concatenate(parts), num_sweeps, memory)
+
+
+@jax.jit
+def _run(
+    key: Array, model: RBM, mixture: Mixture, visible: Array, known: Array, num_sweeps: int
+) -> tuple[Array, Array]:
+    """The last states, and the conditional means of their free sites."""
+    fit = mixture.log_weights + log_independent(model.units, mixture.visible_field, visible, known)
+    weights = _TRUST * jax.nn.softmax(fit) + (1 - _TRUST) * jax.nn.softmax(mixture.log_weights)
+    proposal = jump.Proposal(jnp.log(weights), mixture.hidden_field)
+
+    def sweep(number: Array, carry: tuple[jump.State, Array]) -> tuple[jump.State, Array]:
+        chains, info = jump.step(jax.random.fold_in(key, number), model, carry[0], proposal, known)
+        return chains, info.hidden
+
+    start = jump.State(visible), jnp.zeros((len(visible), model.num_hidden), visible.dtype)
+    chains, hidden = lax.fori_loop(0, num_sweeps, sweep, start)
+    means = visible_mean(model, hidden) * ~model.units.per_colour(known)
+    return chains.visible, means.reshape(len(means), -1)
+
+
+def _memory(before: np.ndarray, now: np.ndarray) -> float:
+    """From pairs of chains, of which the first half of the rows holds one each."""
+    (a0, b0), (a1, b1) = np.split(before, 2), np.split(now, 2)
+    persistent, apart = ((a0 - b0) * (a1 - b1)).sum(1), ((a1 - b1) ** 2).sum(1).mean()
+    beyond_chance = persistent.mean() - 3 * persistent.std() / np.sqrt(len(persistent))
+    return float(max(beyond_chance, 0) / apart) if apart > 0 else 0.0

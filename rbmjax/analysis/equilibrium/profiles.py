@@ -1,0 +1,107 @@
+"""Profiles and averages by Tethered Monte Carlo: of an RBM, and of any other energy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from rbmjax import tether
+from rbmjax.analysis.equilibrium.pilot import set_up
+from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.errors import require_positive
+from rbmjax.core.estimate import Estimate
+from rbmjax.model import RBM
+from rbmjax.modes.directions import Directions
+from rbmjax.modes.rows import guiding_rows
+from rbmjax.sampling import advance, tethered
+from rbmjax.sampling.metropolis import Metropolis
+from rbmjax.tether import Profile, Region, SurveyConfig
+
+_NUM_STARTS = 512
+
+
+def profile(
+    key: Array,
+    model: RBM,
+    data: np.ndarray | None = None,
+    *,
+    directions: Directions | None = None,
+    num_dims: int | None = None,
+    region: Region | None = None,
+    config: SurveyConfig | None = None,
+    on_round: Callable[[Profile], None] | None = None,
+) -> Profile:
+    """p(m̂) of the model, with errors and a verdict.
+
+    Args:
+        key: Any JAX key.
+        model: The RBM.
+        data: Its training set, which guides the directions, the windows and the starts.
+        directions: ``"data"`` (the default with data), ``"weights"``, or your own vectors.
+        num_dims: How many of them. By default, those of the first four along which Gibbs chains
+            stay apart.
+        region: Measure p(m̂ | region) instead. The windows reach it, however unlikely it is.
+        config: Stiffness, spacing and effort.
+        on_round: Called with every interim profile.
+
+    >>> import jax.numpy as jnp
+    >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
+    >>> result = profile(jax.random.key(0), model)
+    >>> print(result.verdict, result.mass(Region(0.5, np.inf)).value.round(1))
+    reliable 0.5
+    """
+    data = guiding_rows(model, data)
+    config = config or SurveyConfig()
+    pilot_key, survey_key = jax.random.split(key)
+    chosen, starts = set_up(pilot_key, model, data, directions, num_dims, config, region)
+    return tether.survey(survey_key, tethered.step, model, chosen, starts, config, region, on_round)
+
+
+def average(
+    key: Array,
+    model: RBM,
+    profile: Profile,
+    observable: Callable[[Array], Any],
+    *,
+    num_sweeps: int = 50,
+    block_size: int = BLOCK_SIZE,
+) -> Estimate:
+    """⟨O⟩ for a JAX function of one visible state (integers), whose value may be a pytree."""
+    require_positive(num_sweeps=num_sweeps, block_size=block_size)
+
+    def of_state(state: tethered.State) -> Any:
+        # Signed, so that 2 * v - 1 does not wrap around as it would in the chains' own type.
+        return observable(state.visible.astype(int))
+
+    return tether.average(key, tethered.step, model, profile, of_state, num_sweeps, block_size)
+
+
+def profile_energy(
+    key: Array,
+    kernel: Metropolis,
+    params: Any,
+    starts: ArrayLike | None = None,
+    *,
+    region: Region | None = None,
+    config: SurveyConfig | None = None,
+    on_round: Callable[[Profile], None] | None = None,
+) -> Profile:
+    """p(m̂) of the kernel's energy, with errors and a verdict, as `profile` gives it for an RBM.
+
+    `tether.average` and `tether.generate` take it from there. The windows cover the places to which
+    free chains fall from noise, from the states of one colour, and from your `starts`. Give those
+    for any mode that the others would miss.
+    """
+    config = config or SurveyConfig()
+    noise_key, fall_key, survey_key = jax.random.split(key, 3)
+    noise = kernel.noise(noise_key, _NUM_STARTS)
+    kinds = [noise, kernel.uniform_states(), *([] if starts is None else [kernel.check(starts)])]
+    share = _NUM_STARTS // len(kinds)
+    first = np.concatenate([x[np.arange(share) * len(x) // share] for x in kinds])
+    typical = np.asarray(advance(fall_key, kernel, params, first, num_sweeps=config.num_sweeps))
+    begun = tether.Starts(typical, kernel.orders(typical), noise)
+    directions = kernel.directions()
+    return tether.survey(survey_key, kernel, params, directions, begun, config, region, on_round)

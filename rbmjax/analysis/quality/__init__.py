@@ -1,0 +1,1 @@
+"""How like the data a set of samples is."""

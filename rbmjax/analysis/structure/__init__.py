@@ -1,0 +1,1 @@
+"""What the weights say: their spectrum, and the couplings between sites."""

@@ -1,0 +1,64 @@
+"""The options that say where a command computes."""
+
+import os
+import sys
+from dataclasses import dataclass
+from typing import Literal
+
+import jax
+from cyclopts import Parameter
+
+from rbmjax.core.devices import Devices
+from rbmjax.core.errors import InputError
+
+
+@Parameter(name="*", group="Devices")
+@dataclass(frozen=True)
+class Machine:
+    """The devices of this machine.
+
+    Attributes:
+        devices: Split the chains among so many devices, or all. One by default.
+    """
+
+    devices: int | Literal["all"] | None = None
+
+
+@Parameter(name="*", group="Devices")
+@dataclass(frozen=True)
+class Cluster:
+    """The devices of one process or of several, which all run the same command on a shared disk.
+
+    Attributes:
+        devices: Split the chains among so many devices, or all. Several processes use all.
+        distributed: Join the other processes of a Slurm job, an MPI job or a TPU slice.
+        coordinator: Or join by hand: the HOST:PORT at which process 0 listens.
+        processes: Their number, with --coordinator.
+        process_id: That of this one, from 0.
+    """
+
+    devices: int | Literal["all"] | None = None
+    distributed: bool = False
+    coordinator: str | None = None
+    processes: int | None = None
+    process_id: int | None = None
+
+    def join(self) -> Devices:
+        """Call it before anything is computed."""
+        by_hand = self.coordinator, self.processes, self.process_id
+        if by_hand == (None, None, None) and not self.distributed:
+            return self.devices
+        if None in by_hand and by_hand != (None, None, None):
+            raise InputError("--coordinator, --processes and --process-id go together")
+        try:
+            jax.distributed.initialize(
+                *by_hand,
+                cluster_detection_method=None if self.coordinator is None else "deactivate",
+                coordinator_bind_address=self.coordinator,
+            )
+        except ValueError as error:
+            raise InputError(f"the other processes cannot be joined: {error}") from error
+        # The library that connects CPUs writes to standard output, which is kept for results.
+        sys.stdout = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)
+        return self.devices or "all"

@@ -1,0 +1,1 @@
+"""What every layer uses, and what needs no RBM."""

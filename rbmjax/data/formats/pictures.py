@@ -1,0 +1,98 @@
+"""Read a folder of pictures as grey levels, and resize images."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from rbmjax.core.errors import InputError
+from rbmjax.data.formats.matrix import Matrix
+
+SUFFIXES = ".png", ".jpg", ".jpeg", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp"
+
+Size = tuple[int, int]
+"""Height and width."""
+
+
+def read_pictures(path: Path, size: Size | None) -> Matrix:
+    """One picture, or all under a folder in the order of their paths, and their labels.
+
+    A label is the name of the subfolder. There are none unless every picture lies in one.
+    """
+    root = path if path.is_dir() else path.parent
+    found = sorted(x for x in path.rglob("*") if x.is_file()) if path.is_dir() else [path]
+    # Systems and file managers leave hidden files in every folder.
+    names = [x.relative_to(root) for x in found]
+    names = [x for x in names if not any(part.startswith(".") for part in x.parts)]
+    pictures = [name for name in names if name.suffix.lower() in SUFFIXES]
+    if not pictures:
+        raise InputError(f"it is a folder with no pictures in it ({', '.join(SUFFIXES)})")
+    images: list[np.ndarray] = []
+    for name in pictures:
+        try:
+            images.append(_read_grey(root / name, size))
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            raise InputError(f"{name} cannot be read as a picture: {error}") from error
+        if images[-1].shape != images[0].shape:
+            first, last = (" x ".join(map(str, images[n].shape)) for n in (0, -1))
+            raise InputError(f"{pictures[0]} is {first} and {name} is {last}: pass --size")
+    others = sorted(set(names) - set(pictures))
+    notes = [f"skipped {len(others):,} of other types, such as {others[0]}"] if others else []
+    has_labels = all(len(name.parts) > 1 for name in pictures)
+    labels = np.array([name.parts[0] for name in pictures]) if has_labels else None
+    paths = np.array([name.as_posix() for name in pictures])
+    return Matrix(np.array(images), tuple(notes), names=paths, labels=labels, is_grey=True)
+
+
+def as_size(size: int | Sequence[int] | None) -> Size | None:
+    if size is None:
+        return None
+    sides = np.ravel(size)
+    if len(sides) not in (1, 2) or sides.dtype.kind not in "iu" or sides.min() < 1:
+        raise InputError(f"an image's size is its side, or its height and width, not {size}")
+    return int(sides[0]), int(sides[-1])
+
+
+def as_images(matrix: Matrix, shape: Size | None, size: Size | None) -> Matrix:
+    """Give flat rows their `shape`, and bring images to `size`."""
+    values, notes = matrix.values, matrix.notes
+    if shape is not None:
+        if values[0].size != shape[0] * shape[1]:
+            raise InputError(
+                f"its rows have {values[0].size:,} values, not {shape[0]} x {shape[1]}"
+            )
+        values = values.reshape(-1, *shape)
+    if size is not None and values.shape[1:] != size:
+        if values.ndim != 3:
+            raise InputError("only grey images can be resized: give flat rows their --image-shape")
+        values = np.array([resize(image, size) for image in values])
+    if values.ndim > 2:
+        sides = " x ".join(map(str, values.shape[1:]))
+        notes += (f"samples {'resized to' if size else 'of shape'} {sides} flattened",)
+    return matrix._replace(values=values, notes=notes)
+
+
+def resize(grey: np.ndarray, size: Size) -> np.ndarray:
+    """One image, cropped around its centre to the new proportions and scaled. Its type is kept."""
+    image = Image.fromarray(grey.astype(np.float32))
+    values = np.asarray(ImageOps.fit(image, size[::-1], Image.Resampling.BILINEAR))
+    values = np.clip(values, grey.min(), grey.max())  # Rounding may overshoot white.
+    return (values if grey.dtype.kind == "f" else np.rint(values)).astype(grey.dtype)
+
+
+def _read_grey(path: Path, size: Size | None) -> np.ndarray:
+    """As a viewer shows it: upright, and with white behind what is transparent."""
+    with Image.open(path) as file:
+        # An MPO is a photo with its preview.
+        if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":
+            raise ValueError("it holds several frames: save each as a file")
+        image = ImageOps.exif_transpose(file)
+    if image.mode == "F":
+        raise ValueError("its floating-point values have no fixed white: save it as .npy")
+    if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them.
+        grey = np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8)
+    else:
+        white = Image.new("RGBA", image.size, "white")
+        grey = np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert("L"))
+    return grey if size is None else resize(grey, size)

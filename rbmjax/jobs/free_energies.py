@@ -1,0 +1,13 @@
+"""The free energy of each row or sequence."""
+
+import numpy as np
+
+from rbmjax.analysis.equilibrium.likelihood import free_energies as free_energies_of
+from rbmjax.data import DataSource
+from rbmjax.runs.subject import ModelSource, open_subject
+
+
+def free_energies(model: ModelSource, data: DataSource, *, age: int | None = None) -> np.ndarray:
+    """F of each row or sequence. Lower is likelier: ln p = −F − ln Z."""
+    subject = open_subject(model, age)
+    return free_energies_of(subject.model, subject.load(data).visible)

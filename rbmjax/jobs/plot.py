@@ -1,0 +1,54 @@
+"""The figure of any result in one call."""
+
+from typing import TYPE_CHECKING, Any
+
+from rbmjax.analysis import Couplings, Mixing, Samples, ScoreTable, Spectrum
+from rbmjax.core.errors import InputError
+from rbmjax.data import Dataset, DataSource
+from rbmjax.runs.subject import read_data
+from rbmjax.storage import Run
+from rbmjax.tether import Profile, order_parameters, principal_directions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Result = Profile | Samples | Dataset | Run | Mixing | ScoreTable | Spectrum | Couplings
+
+
+def plot(result: Result, data: DataSource | None = None) -> "Figure":
+    """Draw a result. In a notebook, run ``%matplotlib inline`` first; in a script, `savefig`.
+
+    A profile is drawn over the histogram of `data`, if given. Samples need `data`: they are drawn
+    over its first two principal components, as a data set itself is. Labels give the colours.
+    `rbmjax.report` has these figures with more options, and others.
+    """
+    # Matplotlib is slow to import, so `import rbmjax` leaves it out.
+    from rbmjax import report
+
+    given = result if isinstance(result, Dataset) else None if data is None else read_data(data)
+    if isinstance(result, Profile):
+        if given is None:
+            return report.plot_profile(result)
+        if (embedded := given.units.embed(given.visible)).shape[1:] != result.directions.shape[1:]:
+            raise InputError(f"{given.name} has other sites or colours than the profile")
+        return report.plot_profile(
+            result, order_parameters(result.directions, embedded), given.labels
+        )
+    if isinstance(result, Samples | Dataset):
+        if given is None or given.visible.shape[1] != result.visible.shape[1]:
+            raise InputError("samples are drawn over data with the same sites: pass those too")
+        plane = principal_directions(given.units.embed(given.visible), 2)
+        own, other = (
+            order_parameters(plane, given.units.embed(x.visible)) for x in (given, result)
+        )
+        return report.plot_plane(own, {} if result is given else {"samples": other}, given.labels)
+    drawers: dict[type, Any] = {
+        Run: lambda run: report.plot_metrics(run.metrics),
+        Mixing: report.plot_mixing,
+        ScoreTable: report.plot_scores,
+        Spectrum: report.plot_spectrum,
+        Couplings: lambda found: report.plot_contacts(found, found.separation),
+    }
+    if type(result) not in drawers:
+        raise InputError(f"there is no figure of {type(result).__name__}: print it instead")
+    return drawers[type(result)](result)

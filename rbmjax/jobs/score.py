@@ -1,0 +1,65 @@
+"""The quality of a model's samples against sampling time."""
+
+from collections.abc import Sequence
+
+from rbmjax import analysis
+from rbmjax.analysis import Procedure, Scorer, ScoreTable
+from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
+from rbmjax.core.errors import InputError
+from rbmjax.data import DataSource
+from rbmjax.runs.settings import keys_of
+from rbmjax.runs.subject import ModelSource, open_subject
+from rbmjax.runs.terminal import progress_bar
+
+
+def score(
+    model: ModelSource,
+    test: DataSource | None = None,
+    data: DataSource | None = None,
+    *,
+    times: Sequence[int] | None = None,
+    procedure: Procedure | None = None,
+    samples: DataSource | None = None,
+    num_samples: int = DEFAULT_SAMPLES,
+    age: int | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> ScoreTable:
+    """The scores of `rbmjax.analysis.Scorer` against sampling time, each with its floor.
+
+    Args:
+        model: An RBM, a model file or a run folder.
+        test: Held-out data for the floor. Without them, the training set is split in two.
+        data: The training set. A run folder has its own.
+        times: Numbers of sweeps. By default the powers of two up to 1,024, and the procedure's k.
+        procedure: The dynamics and the start. By default those that the run was trained for, or
+            Gibbs sweeps from noise.
+        samples: Score these rows instead, however they were made.
+        num_samples: Of every set, or as many as the smallest has.
+        age: Of one of a run folder's earlier models.
+        seed: Of all random numbers.
+        progress: Show that work goes on.
+    """
+    if samples is not None and (times is not None or procedure is not None):
+        raise InputError("samples that are given have no times, dynamics or start")
+    subject = open_subject(model, age)
+    units, image_shape = subject.model.units, subject.run.image_shape if subject.run else None
+    if data is not None:
+        data = subject.load(data)
+        image_shape = data.image_shape or image_shape
+    rows = subject.training_rows(data)
+    if rows is None:
+        raise InputError("scores of a bare model need its training set: pass --data")
+    held_out = None if test is None else subject.weighted_rows(test)
+    given = None if samples is None else subject.load(samples).visible
+    count = num_samples if given is None else min(num_samples, len(given))
+    with progress_bar(progress) as show:
+        show("scoring", None)
+        scorer = Scorer(rows, held_out, units=units, num_samples=count, image_shape=image_shape)
+        if given is not None:
+            return tabulate(scorer, [scorer.score(given)])
+        procedure = procedure or subject.procedure or Procedure()
+        if times is None:
+            times = sorted({procedure.num_sweeps, *(2**power for power in range(11))})
+        key = keys_of(seed)[0]
+        return analysis.scores_in_time(key, subject.model, scorer, times, procedure, rows)

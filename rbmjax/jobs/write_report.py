@@ -1,0 +1,110 @@
+"""The report of a run folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rbmjax.core.errors import InputError
+from rbmjax.core.verdict import Verdict
+from rbmjax.data.labels import LabelSource, load_labels
+from rbmjax.jobs.profile import profile
+from rbmjax.jobs.sample import sample
+from rbmjax.jobs.spectrum import spectrum
+from rbmjax.model.states import check_states
+from rbmjax.runs.subject import open_subject
+from rbmjax.runs.terminal import console
+from rbmjax.storage import Run, open_run
+from rbmjax.storage.atomic import PathName, write_atomically
+from rbmjax.tether import Profile, SurveyConfig
+
+_NUM_SAMPLES = 3000
+
+
+class Report(NamedTuple):
+    path: Path
+    verdict: Verdict  # On the profile and the samples that it shows.
+
+
+def write_report(
+    run: Run | PathName,
+    *,
+    compare: Mapping[str, np.ndarray] | None = None,
+    labels: LabelSource | None = None,
+    label_column: str | int | None = None,
+    num_dims: int | None = None,
+    config: SurveyConfig | None = None,
+    seed: int = 0,
+    progress: bool = True,
+) -> Report:
+    """Measure the run's last model, and write `report.html` into its folder.
+
+    `compare` holds further sets of samples, by title, to show beside the model's. `labels` of
+    the training rows, as `load_data` takes them, colour the data. By default those of the run do.
+    """
+    # Matplotlib is slow to import, so `import rbmjax` leaves it out.
+    from rbmjax.report import page, sections
+
+    run = run if isinstance(run, Run) else open_run(run)
+    subject, data = open_subject(run), run.data
+    model = subject.model
+    for others in (compare or {}).values():
+        check_states(model, others)
+    tags = _labels(run, labels, label_column)
+    measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
+    drawn = sample(subject, _NUM_SAMPLES, seed=seed, progress=progress)
+    sets = {f"model ({run.method})": drawn.visible}
+    if run.procedure is not None:
+        replayed = sample(subject, _NUM_SAMPLES, method="replay", seed=seed, progress=progress)
+        sets[str(run.procedure)] = replayed.visible
+    sets |= compare or {}
+    shown = [
+        *sections.of_images(model, data, sets, run.image_shape),
+        *sections.of_sequences(model),
+        *sections.of_equilibrium(model, data, sets, measured, tags),
+        *sections.of_training(spectrum(subject), run.metrics, run.regime),
+    ]
+    warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
+    if (regime := run.regime) and regime.name == "out of equilibrium":
+        warnings.append(f"The run is {regime}")
+    title = f"{run.path.resolve().name}: an RBM of {run.description['data']['name']}"
+    verdicts = {"The samples": drawn.verdict, "The profile": measured.verdict}
+    if run.log.get("outcome"):
+        verdicts = {"The training": run.verdict} | verdicts
+    html = page.render_page(title, verdicts, warnings, shown, _facts(run, measured))
+    path = run.path / "report.html"
+    with write_atomically(path) as file:
+        file.write(html.encode())
+    reasons = drawn.verdict.reasons + measured.verdict.reasons
+    return Report(path, Verdict(not reasons, reasons))
+
+
+def _labels(run: Run, source: LabelSource | None, column: str | int | None) -> np.ndarray | None:
+    """Of the rows that the run remembers."""
+    rows = run.rows
+    if source is not None:
+        count = run.description["data"]["shape"][0]
+        rows["labels"], how = load_labels(source, count, rows.get("names"), column)
+        console.print(how)
+    elif column is not None:
+        raise InputError("--label-column is a column of --labels")
+    return rows["labels"][rows["index"]] if "labels" in rows else None
+
+
+def _facts(run: Run, measured: Profile) -> dict[str, object]:
+    description = run.description
+    rows, columns = description["data"]["shape"]
+    settings = {name: x for name, x in description["settings"].items() if x is not None}
+    return {
+        "data": f"{description['data']['name']}, {rows:,} rows x {columns:,} columns",
+        "training": f"{run.ages[-1]:,} updates in {run.log.get('seconds', 0):.0f} s",
+        **settings,
+        **{
+            f"auto chose {what}": why
+            for what, why in (x.split(": ", 1) for x in description["choice"]["reasons"])
+        },
+        "profile": f"{len(measured.centers):,} windows x {measured.ensemble.num_replicas} chains, "
+        f"stiffness {measured.stiffness.max():,.0f}, "
+        f"standard error {measured.checks.noise:.3f} of the mass",
+    }

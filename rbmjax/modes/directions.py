@@ -1,0 +1,65 @@
+"""Choose the directions along which an RBM is tethered."""
+
+from typing import Literal
+
+import numpy as np
+
+from rbmjax import tether
+from rbmjax.core.errors import InputError, require_positive
+from rbmjax.model import RBM
+from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
+
+Directions = Literal["data", "weights"] | np.ndarray
+"""The data's principal components, the singular vectors of W, or (dims, visible, *q) vectors."""
+
+
+def choose_directions(
+    model: RBM, data: np.ndarray | None, directions: Directions | None, num_dims: int | None
+) -> np.ndarray:
+    """Scaled directions. By default they come from the data if there is any, else from W."""
+    require_positive(num_dims=num_dims)
+    source = _source(data, directions)
+    if not isinstance(source, str):
+        return given_directions(model.visible_bias.shape, np.asarray(source), num_dims)
+    if source == "weights" or data is None:
+        return tether.singular_directions(model.weights, num_dims)
+    return tether.principal_directions(model.units.embed(data), num_dims)
+
+
+def list_candidates(
+    model: RBM, data: np.ndarray | None, directions: Directions | None, num_dims: int | None
+) -> np.ndarray | None:
+    """The leading directions for a pilot run to choose from, or None if the caller has chosen."""
+    source = _source(data, directions)
+    if num_dims is not None or not isinstance(source, str):
+        return None
+    if source == "weights" or data is None:
+        return candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+    embedded = model.units.embed(data)
+    return candidate_directions(tether.principal_components(embedded, MAX_CHOSEN_DIMS)[1])
+
+
+def _source(data: np.ndarray | None, directions: Directions | None) -> Directions:
+    if directions is None:
+        return "weights" if data is None else "data"
+    if isinstance(directions, str) and directions not in ("data", "weights"):
+        raise InputError(f"directions are 'data', 'weights' or an array, not {directions!r}")
+    if isinstance(directions, str) and directions == "data" and data is None:
+        raise InputError("directions from the data need the data")
+    return directions
+
+
+def given_directions(
+    shape: tuple[int, ...], vectors: np.ndarray, num_dims: int | None
+) -> np.ndarray:
+    """Check and scale the first `num_dims` of a user's vectors, each of which has this `shape`."""
+    if vectors.shape == shape:
+        vectors = vectors[None]
+    if vectors.shape[1:] != shape or len(vectors) == 0 or vectors.dtype.kind not in "biuf":
+        raise InputError(
+            f"the directions must be numbers of shape (dims, {', '.join(map(str, shape))}), "
+            f"not {vectors.dtype} of shape {vectors.shape}"
+        )
+    if num_dims is not None and num_dims > len(vectors):
+        raise InputError(f"{num_dims} dims were asked for, but {len(vectors)} directions given")
+    return tether.scale_directions(vectors[:num_dims])

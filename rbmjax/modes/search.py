@@ -1,0 +1,76 @@
+"""Find the modes of an RBM, by letting states fall from many starts."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.product import matmul
+from rbmjax.core.stream import host_generator
+from rbmjax.model import RBM, hidden_free_energy, hidden_mean, sample_visible, visible_mean
+from rbmjax.model.units import BINARY
+from rbmjax.sampling.chains import draw, relax
+from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
+
+_NUM_SWEEPS = 100
+_NUM_DESCENTS = 15
+
+
+class Finds(NamedTuple):
+    """The ends of mean-field descents."""
+
+    visible: Array  # A state drawn there.
+    hidden: Array  # The means.
+    bound: Array  # From below, on the logarithm of the mode's share of Z.
+
+
+def find_modes(key: Array, model: RBM, data: np.ndarray | None) -> np.ndarray:
+    """The ends of Gibbs chains begun at the data, at noise and all along the model's directions.
+
+    A mode that none of them falls into can still be missed.
+    """
+    rng, (draw_key, *run_keys) = host_generator(key), jax.random.split(key, 3)
+    directions = candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+    seeds = [draw(draw_key, model.units, _spread(rng, model, directions))]
+    if data is not None:
+        seeds.append(rng.choice(data, BLOCK_SIZE))
+    ends = [relax(key, model, x, _NUM_SWEEPS) for key, x in zip(run_keys, seeds, strict=False)]
+    return np.concatenate(ends)
+
+
+def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> Finds:
+    """Descend in mean field from the states `known` and from far and wide."""
+    return _descend(key, model, known, _spread(host_generator(key), model, directions))
+
+
+@jax.jit
+def _descend(key: Array, model: RBM, known: Array, fields: Array) -> Finds:
+    def given(visible: Array) -> Array:
+        flat = visible.reshape(len(visible), -1)
+        return jax.nn.sigmoid(model.hidden_bias + matmul(flat, model.matrix))
+
+    starts = jnp.concatenate([hidden_mean(model, known), given(model.units.mean(fields))])
+    hidden = lax.fori_loop(0, _NUM_DESCENTS, lambda _, h: given(visible_mean(model, h)), starts)
+    bound = BINARY.entropy(hidden).sum(1) - hidden_free_energy(model, hidden)
+    return Finds(sample_visible(key, model, hidden), hidden, bound)
+
+
+def _spread(rng: np.random.Generator, model: RBM, directions: np.ndarray) -> np.ndarray:
+    """A block of fields on the sites: along the directions, from random hidden layers, and none."""
+    weights, bias, count = (
+        np.asarray(model.weights),
+        np.asarray(model.visible_bias),
+        BLOCK_SIZE // 16,
+    )
+    # A direction's entries are about 1/sites, so these fields are of order 2.
+    tilt = 2 * model.num_visible * rng.standard_normal((7 * count, len(directions)))
+    hidden = rng.random((7 * count, model.num_hidden)) < rng.random((7 * count, 1))
+    fields = [
+        np.tensordot(tilt, directions, 1),
+        bias + np.tensordot(hidden.astype(weights.dtype), weights, (1, -1)),
+        np.zeros((2 * count, *bias.shape)),
+    ]
+    return np.concatenate(fields).astype(weights.dtype)

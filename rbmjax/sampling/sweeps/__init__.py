@@ -1,0 +1,1 @@
+"""The insides of the Gibbs and tethered kernels, with chains as columns."""

@@ -1,0 +1,113 @@
+"""The visible sites given h, held by a tether: what the two tethered sweeps share.
+
+Arrays are in columns. The *gap* r = m̂ − m has the shape (dims, chains).
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from rbmjax.core.product import matmul
+from rbmjax.core.stream import key_words
+from rbmjax.model import Units
+
+_PROBED = 32  # Sites.
+
+
+class Sites(NamedTuple):
+    """Some of the sites. Without the first axis, one of them."""
+
+    hidden_input: Array  # (sites, width, chains): Wh.
+    bias: Array  # (sites, width, 1). Adding it only where it is needed saves a pass.
+    directions: Array  # (sites, dims, width, 1)
+    values: Array  # (sites, chains)
+
+    def fields(self) -> list[Array]:
+        colours = range(self.bias.shape[-2])
+        return [self.hidden_input[..., c, :] + self.bias[..., c, :] for c in colours]
+
+    def along(self, embedded: list[Array]) -> list[Array]:
+        """U·v of each site, dim by dim."""
+        dims = range(self.directions.shape[-3])
+        return [
+            reduce(jnp.add, (self.directions[..., k, c, :] * x for c, x in enumerate(embedded)))
+            for k in dims
+        ]
+
+
+class Layer(NamedTuple):
+    """All sites, in the order of their visits, before any field is computed."""
+
+    weights: Array  # (sites, width, hidden)
+    bias: Array
+    directions: Array
+    values: Array
+
+    def given(self, hidden: Array, part: slice = slice(None)) -> Sites:
+        weights, *others = (array[part] for array in self)
+        return Sites(matmul(weights, hidden.astype(weights.dtype)), *others)
+
+
+class Swept(NamedTuple):
+    """`force` has exactly the mean of the gap given h, and far less variance."""
+
+    values: Array
+    gap: Array
+    force: Array
+
+
+def conditional_mean(
+    units: Units, sites: Sites, gap: Sequence[Array], stiffness: Array
+) -> list[Array]:
+    """The mean of each site given h and all other sites.
+
+    The tether's field on it is Σ α U (r₀ − U/2), where r₀ is the gap without the site.
+    """
+    fields = sites.fields()
+    for k, own in enumerate(sites.along(units.embed_columns(sites.values, stiffness.dtype))):
+        for c in range(len(fields)):
+            direction = sites.directions[..., k, c, :]
+            fields[c] += stiffness[k] * direction * (gap[k] + own - direction / 2)
+    return units.mean_columns(fields)
+
+
+def response(units: Units, layer: Layer, hidden: Array, stiffness: Array) -> Array:
+    """About αs², where s² is the variance of the untethered m given h: (dims, chains).
+
+    Σ U E[v | the rest] moves with the gap as αs² r. It scales a term of zero mean, so an error in
+    it costs some cancellation and no exactness. The first sites stand for all, and the covariance
+    of colours is left out.
+    """
+    probed = layer.given(hidden, slice(_PROBED))
+    variances = [mean * (1 - mean) for mean in units.mean_columns(probed.fields())]
+    weights = jnp.moveaxis(probed.directions**2, 0, -1).reshape(len(stiffness), -1)
+    scale = stiffness * squares(layer.directions).sum(0) / squares(probed.directions).sum(0)
+    return scale[:, None] * matmul(weights, jnp.concatenate(variances))
+
+
+def squares(directions: Array) -> Array:
+    """|U|² of each site, (sites, dims). Never quite zero, so that shares of it exist."""
+    return (directions**2).sum((2, 3)) + 1e-30
+
+
+def visiting_order(key: Array, count: int) -> Array:
+    """A fresh order of the sites: from a random one, in random steps around the circle.
+
+    A stiff tether lets a site change only if one visited soon after makes up for it. In a fixed
+    order an uneven state would even out by diffusion along the sites, over thousands of sweeps.
+    """
+    steps = np.arange(1, max(2, min(count, 2**32 // count - 1)), dtype=np.uint32)
+    steps = steps[np.gcd(steps, count) == 1]  # Only these reach every site.
+    first, choice = key_words(key)[:2]
+    step = jnp.asarray(steps)[choice % len(steps)]
+    return (first % count + step * jnp.arange(count, dtype=jnp.uint32)) % count
+
+
+def in_site_order(visited: Array, order: Array) -> Array:
+    """Undo ``values[order]``."""
+    turn = jnp.zeros_like(order).at[order].set(jnp.arange(len(order), dtype=order.dtype))
+    return visited[turn]

@@ -1,0 +1,1 @@
+"""What is measured along training and at its end."""

@@ -1,0 +1,90 @@
+"""Whether a run learns a distribution or a sampling procedure: its mixing time against its k."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+
+from rbmjax.analysis.dynamics.autocorrelation import autocorrelation
+from rbmjax.analysis.dynamics.decay import Time
+from rbmjax.analysis.dynamics.mixing import slowest
+from rbmjax.analysis.dynamics.thermalisation import thermalisation
+from rbmjax.model import RBM
+
+_AGE_PER_SWEEP = 80  # Of a probe, which holds all of them to a few percent of the run's sweeps.
+_ASSISTED = "jump", "tethered", "ptt", "pt"
+_MEANINGS = {
+    "pcd": "Its persistent chains may lag behind the model: trust the verdict, not their looks.",
+    "cd": "The model learns to leave the data where they are, and may give nothing from noise.",
+    "rdm": "The model learns a sampling procedure: replay it, with sample --method replay.",
+    "tap": "The model learns for the TAP dynamics: replay them, with sample --method replay.",
+}
+
+
+class Regime(NamedTuple):
+    """Printing it says what the regime means for the model.
+
+    `assisted` is that of a method with moves beyond Gibbs sweeps, once these alone are too few.
+    """
+
+    name: Literal["equilibrium", "out of equilibrium", "assisted"]
+    method: str
+    num_sweeps: int  # k.
+    mixing_time: Time  # Of Gibbs chains on the last model.
+    since: int  # The first logged age of this regime.
+
+    def __repr__(self) -> str:
+        times = f"Gibbs chains need {self.mixing_time} to mix, and k is {self.num_sweeps:,}"
+        if self.name == "equilibrium":
+            return f"equilibrium: {times}. The model learns a distribution."
+        meaning = f"The moves of {self.method} stand in for them, and the verdict says how well."
+        return f"{self.name} since update {self.since:,}: {times}. " + _MEANINGS.get(
+            self.method, meaning
+        )
+
+
+def probe_mixing(
+    key: Array, model: RBM, rows: np.ndarray, num_sweeps: int, age: int
+) -> dict[str, float]:
+    """Metrics of the mixing time, from chains of their own that run just long enough to judge k."""
+    start_key, decay_key = jax.random.split(key)
+    budget = max(16, 4 * num_sweeps, age * num_sweeps // _AGE_PER_SWEEP)
+    starts = thermalisation(start_key, model, rows, budget)
+    time, found = starts.time, {}
+    if not time.is_lower_bound:  # Only then are the chains fit for an autocorrelation.
+        visible = starts.visible[: len(starts.visible) // 2]
+        decay = autocorrelation(decay_key, model, visible, max(budget, 24 * num_sweeps), 0.3)
+        found = {"thermalisation_time": time.value}
+        time = slowest(time, decay.exponential)
+    if not time.is_lower_bound:
+        found |= {"exponential_time": decay.exponential.value, "mixing_time_error": time.error}
+    return {
+        "sweeps": num_sweeps,
+        "mixing_time": time.value,
+        "mixing_time_is_bound": int(time.is_lower_bound),
+        **found,
+    }
+
+
+def find_regime(method: str, history: Sequence[Mapping[str, float]]) -> Regime | None:
+    """That of the last of the logged rows that hold a probe, if any does."""
+    rows = [row for row in history if "mixing_time" in row]
+    if not rows:
+        return None
+    mixes = [not x["mixing_time_is_bound"] and x["mixing_time"] <= x["sweeps"] for x in rows]
+    first = max((n + 1 for n, value in enumerate(mixes) if value != mixes[-1]), default=0)
+    last = rows[-1]
+    time = Time(
+        last["mixing_time"],
+        last.get("mixing_time_error", np.nan),
+        bool(last["mixing_time_is_bound"]),
+    )
+    return Regime(
+        "equilibrium" if mixes[-1] else "assisted" if method in _ASSISTED else "out of equilibrium",
+        method,
+        int(last["sweeps"]),
+        time,
+        int(rows[first]["age"]),
+    )

@@ -1,0 +1,1 @@
+"""One file for each training method, named as the method."""

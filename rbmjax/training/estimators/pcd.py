@@ -1,0 +1,35 @@
+"""The model term from a few Gibbs sweeps of chains that persist from update to update."""
+
+import numpy as np
+from jax import Array, random
+
+from rbmjax.analysis.dynamics.short_runs import start_field
+from rbmjax.core.errors import require_choice, require_positive
+from rbmjax.model import RBM
+from rbmjax.sampling import gibbs
+from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.estimators.plain_chains import fresh_states, sweep_from
+
+
+def pcd(num_chains: int = 500, num_sweeps: int = 10, chain_start: str = "noise") -> Estimator:
+    """Persistent contrastive divergence: chains go on from where they were.
+
+    On clustered data they stop crossing between clusters, and the weights of these come out wrong.
+    They first start from `noise`, from sites with the data's `means`, or from the `data`.
+    """
+    require_positive(num_chains=num_chains, num_sweeps=num_sweeps)
+    require_choice(("noise", "means", "data"), chain_start=chain_start)
+
+    def init(key: Array, model: RBM, rows: np.ndarray) -> gibbs.State:
+        if chain_start == "data":
+            return gibbs.init(random.choice(key, rows, (num_chains,)))
+        return gibbs.init(
+            fresh_states(key, model, start_field(model, chain_start, rows), num_chains)
+        )
+
+    def step(
+        key: Array, model: RBM, state: gibbs.State, batch: Array, pace: Array
+    ) -> tuple[gibbs.State, ModelTerm]:
+        return sweep_from(key, model, state.visible, num_sweeps)
+
+    return Estimator(init, step)

@@ -1,0 +1,27 @@
+"""The model term from a few Gibbs sweeps that start afresh in every update."""
+
+from jax import Array, random
+
+from rbmjax.analysis.dynamics.short_runs import start_field
+from rbmjax.core.errors import require_choice, require_positive
+from rbmjax.model import RBM
+from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.estimators.plain_chains import fresh_states, sweep_from
+
+
+def rdm(num_chains: int = 500, num_sweeps: int = 10, chain_start: str = "noise") -> Estimator:
+    """Chains start afresh. The model learns to give data after `num_sweeps` sweeps from there.
+
+    The start is uniform `noise`, or independent sites with the data's `means`.
+    """
+    require_positive(num_chains=num_chains, num_sweeps=num_sweeps)
+    require_choice(("noise", "means"), chain_start=chain_start)
+
+    def step(
+        key: Array, model: RBM, field: Array, batch: Array, pace: Array
+    ) -> tuple[Array, ModelTerm]:
+        noise_key, sweep_key = random.split(key)
+        starts = fresh_states(noise_key, model, field, num_chains)
+        return field, sweep_from(sweep_key, model, starts, num_sweeps)[1]
+
+    return Estimator(lambda key, model, rows: start_field(model, chain_start, rows), step)

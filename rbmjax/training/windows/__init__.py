@@ -1,0 +1,1 @@
+"""Persistent chains in tethered windows, for training an RBM or any other energy."""
