@@ -72,7 +72,9 @@ MOVED = {
     "tether.fit": "tether.potential",
     "tether.memory": "core.memory",
     "training.any_energy": "training.windows.any_energy",
-    "training.contrastive": "training.estimators.pcd training.estimators.cd training.estimators.rdm",
+    "training.contrastive": (
+        "training.estimators.pcd training.estimators.cd training.estimators.rdm"
+    ),
     "training.fixed_points": "training.estimators.tap",
     "training.hyperplanes": "training.lowrank.hyperplanes",
     "training.jumps": "training.estimators.jump",

@@ -1,6 +1,10 @@
 """The errors that users are meant to see."""
 
 from collections.abc import Collection
+from numbers import Integral
+
+LARGEST_COUNT = 10**9
+"""Of updates, sweeps, chains or samples. Compiled loops count in 32 bits."""
 
 
 class InputError(ValueError):
@@ -20,6 +24,18 @@ def require_positive(**settings: float | None) -> None:
     for name, value in settings.items():
         if value is not None and not 0 < value < float("inf"):
             raise InputError(f"{name} must be a positive number, not {value}")
+
+
+def require_count(**settings: object) -> None:
+    """Refuse any setting that is given and is not an integer from 1 to `LARGEST_COUNT`."""
+    for name, value in settings.items():
+        if value is None:
+            continue
+        if not isinstance(value, Integral):
+            raise InputError(f"{name} must be an integer, not {value!r}")
+        require_positive(**{name: int(value)})
+        if int(value) > LARGEST_COUNT:
+            raise InputError(f"{name} can be {LARGEST_COUNT:,} at most, not {value:,}")
 
 
 def require_choice(choices: Collection[str], **settings: object) -> None:
