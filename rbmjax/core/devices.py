@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, TypeVar
 
 import jax
+import numpy as np
 from jax import Array, lax
 from jax.sharding import AxisType, Mesh, PartitionSpec
 
@@ -36,7 +37,9 @@ def make_mesh(devices: Devices, local: bool = False) -> Mesh | None:
         raise DeviceError(f"several processes share all their {len(present)} devices, not {count}")
     if count == 1:
         return None
-    return jax.make_mesh((count,), (AXIS,), (AxisType.Auto,), devices=present[:count])
+    # `jax.make_mesh` refuses devices of different slices, as the GPUs of two hosts are. Chains
+    # send each other nothing, so they need none of its care for the order of the devices.
+    return Mesh(np.array(present[:count]), (AXIS,), axis_types=(AxisType.Auto,))
 
 
 def use_devices(devices: Devices, local: bool = False) -> AbstractContextManager[Any]:
@@ -55,6 +58,11 @@ def use_devices(devices: Devices, local: bool = False) -> AbstractContextManager
 
 def on_mesh(mesh: Mesh | None) -> AbstractContextManager[Any]:
     return nullcontext() if mesh is None else jax.set_mesh(mesh)
+
+
+def count_devices() -> int:
+    """Among how many the kernels now split their chains."""
+    return jax.sharding.get_abstract_mesh().shape[AXIS] if _has_mesh() else 1
 
 
 def split(array: Array, axis: int = -2) -> Array:
