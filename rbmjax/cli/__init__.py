@@ -1,5 +1,5 @@
 """The command line: a thin layer over `rbmjax.jobs`, with one file per command."""
 
-from rbmjax.cli.app import main
+from rbmjax.cli.entry import main
 
 __all__ = ["main"]

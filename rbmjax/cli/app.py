@@ -25,12 +25,13 @@ from rbmjax.cli import (
     spectrum,
     train,
 )
+from rbmjax.cli.entry import BAD_INPUT, FAILURE, main
 from rbmjax.core.devices import DeviceError
 from rbmjax.core.errors import DivergenceError, InputError
 from rbmjax.runs.terminal import console
 from rbmjax.tether import TetherError
 
-BAD_INPUT, FAILURE = 2, 1
+__all__ = ["app", "main", "run"]
 
 app = App(
     name="rbmjax",
@@ -60,8 +61,8 @@ for module in _COMMANDS:
     app.command(module.command, name=module.__name__.rpartition(".")[2].replace("_", "-"))
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+def run(arguments: Sequence[str] | None) -> int:
+    """All of `main` but its answer to Ctrl-C."""
     _cache_compilations()
     gc.freeze()  # Tracing sets off many collections, which need not go through the imports.
     try:
@@ -80,10 +81,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except (DivergenceError, OSError) as error:
         console.print(f"error: {error}")
-        return FAILURE
-    except KeyboardInterrupt as stop:
-        unsaved = "a training run goes on from its last checkpoint with --resume"
-        console.print(f"Interrupted: {stop.args[0] if stop.args else unsaved}.")
         return FAILURE
     return 0
 

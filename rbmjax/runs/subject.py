@@ -97,6 +97,7 @@ def open_subject(source: ModelSource, age: int | None = None) -> Subject:
         if age is not None:
             raise InputError("only a run folder or an .h5 has ages")
         return source if isinstance(source, Subject) else Subject(source, None, None)
-    path = source.path if isinstance(source, History) else source
-    history = open_history(path)
-    return Subject(load_model(path, age) if history is None else history.model(age), history, age)
+    if isinstance(source, History):
+        return Subject(source.model(age), source, age)
+    history = open_history(source)
+    return Subject(load_model(source, age) if history is None else history.model(age), history, age)
