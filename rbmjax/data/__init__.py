@@ -3,6 +3,8 @@
 from rbmjax.data.alphabets import ALPHABETS, decode
 from rbmjax.data.clusters import Clusters, clusters
 from rbmjax.data.dataset import Dataset
+from rbmjax.data.formats import register_format
+from rbmjax.data.formats.format import DataFile, Format, Matrix
 from rbmjax.data.load import DataSource, load_data
 from rbmjax.data.sources import BUILT_IN
 
@@ -10,9 +12,13 @@ __all__ = [
     "ALPHABETS",
     "BUILT_IN",
     "Clusters",
+    "DataFile",
     "DataSource",
     "Dataset",
+    "Format",
+    "Matrix",
     "clusters",
     "decode",
     "load_data",
+    "register_format",
 ]

@@ -1,17 +1,16 @@
 """Between letters and colours. Colour 0 is the gap."""
 
 import string
-from typing import Literal
 
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.alignments import Records
-from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.alignments import Records, Unknown
+from rbmjax.data.formats.format import Matrix
+
+__all__ = ["ALPHABETS", "Unknown", "decode", "encode", "letters_of"]
 
 ALPHABETS = {"protein": "-ACDEFGHIKLMNPQRSTVWY", "dna": "-ACGT", "rna": "-ACGU"}
-
-Unknown = Literal["gap", "refuse"]
 
 _UNKNOWN, _INVALID = 254, 255
 
@@ -28,9 +27,7 @@ def letters_of(alphabet: str) -> str:
     return letters
 
 
-def encode(
-    records: Records, letters: str | None, unknown: Unknown = "gap", as_missing: bool = False
-) -> tuple[Matrix, str]:
+def encode(records: Records, letters: str | None, as_missing: bool = False) -> tuple[Matrix, str]:
     """Colour indices, and the alphabet, which is told from the letters if it is not given.
 
     Any other letter, or a question mark, is unknown: a gap, or NaN if it counts `as_missing`.
@@ -52,7 +49,7 @@ def encode(
         return f"{records.describe(row)}, column {column + 1}"
 
     strange = values == _UNKNOWN
-    wrong = (values == _INVALID) | (strange & (unknown == "refuse"))
+    wrong = (values == _INVALID) | (strange & (records.unknown == "refuse"))
     if wrong.any():
         row, column = (int(x) for x in np.argwhere(wrong)[0])
         raise InputError(f"{locate(row, column)} holds {chr(codes[row, column])!r}, not {letters}")

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.files import read_array_or_text
 from rbmjax.data.formats.archives import list_some
 from rbmjax.data.formats.table import find_delimiter, is_blank, split_cells
+from rbmjax.data.sources import read_array_or_text
 
 LabelSource = str | PathLike[str] | ArrayLike
 Label = str | int | float
@@ -35,12 +35,12 @@ def load_labels(
     `column` is the heading of the labels, or their place from 1.
     """
     if not isinstance(source, str | PathLike):
-        return _by_position(np.asarray(source), num_rows)
+        return _from_array(np.asarray(source), num_rows, column)
     try:
         found = read_array_or_text(Path(source))
         if isinstance(found, str):
             return _from_table(found, num_rows, names, column)
-        return _by_position(found, num_rows)
+        return _from_array(found, num_rows, column)
     except InputError as error:
         raise InputError(f"the labels {Path(source).name}: {error}") from error
 
@@ -53,6 +53,14 @@ def select(labels: np.ndarray | None, only: Label | Sequence[Label]) -> np.ndarr
     if missing := [label for label in wanted if label not in present]:
         raise InputError(f"no row has the label {missing[0]}. These exist: {list_some(present)}")
     return np.flatnonzero(np.isin(labels, wanted))
+
+
+def _from_array(
+    labels: np.ndarray, num_rows: int, column: str | int | None
+) -> tuple[np.ndarray, str]:
+    if column is not None:
+        raise InputError("--label-column has no effect on labels that are an array")
+    return _by_position(labels, num_rows)
 
 
 def _by_position(labels: np.ndarray, num_rows: int) -> tuple[np.ndarray, str]:

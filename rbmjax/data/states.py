@@ -1,11 +1,12 @@
 """From a matrix of numbers to the states that training sees."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.format import Matrix
 
 
 class States(NamedTuple):
@@ -64,14 +65,21 @@ def to_states(
     return States(visible, known if allow_missing else None, tuple(notes))
 
 
-def check_matrix(values: np.ndarray) -> None:
-    """Refuse anything but numbers with one row per sample."""
+def check_matrix(matrix: Matrix) -> Matrix:
+    """Refuse anything but numbers with one row per sample. A reader's lists become arrays."""
+    values = np.asarray(matrix.values)
     if values.dtype.kind not in "biuf":
         raise InputError(f"the values must be numbers, and have the type {values.dtype}")
     if values.size == 0:
         raise InputError(f"the matrix is empty: its shape is {values.shape}")
     if values.ndim < 2:
         raise InputError(f"the data need one row per sample, and have the shape {values.shape}")
+    names = None if matrix.names is None else np.asarray(matrix.names, str)
+    weights = None if matrix.weights is None else np.asarray(matrix.weights)
+    for what, entries in {"names": names, "weights": weights}.items():
+        if entries is not None and entries.shape != (len(values),):
+            raise InputError(f"{len(values):,} rows need as many {what}, not {entries.shape}")
+    return replace(matrix, values=values, names=names, weights=weights)
 
 
 def _white(values: np.ndarray) -> int:

@@ -8,8 +8,9 @@ import numpy as np
 
 from rbmjax.analysis import Couplings
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.archives import DAMAGE, Arrays, read_npy
+from rbmjax.data.formats.archives import DAMAGE
 from rbmjax.data.formats.limits import allowance
+from rbmjax.data.formats.npy import Arrays, read_npy
 from rbmjax.model import RBM
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays

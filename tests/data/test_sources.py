@@ -77,13 +77,17 @@ def test_without_the_extra_a_vcf_says_what_to_install(tmp_path, monkeypatch):
 
 def test_the_public_vcf_and_panel(public_data):
     folder = public_data / "genomes"
-    part = load_data(next(folder.glob("*.vcf.gz"))).visible
+    part = load_data(folder / "805_SNP_1000G_real_split1.vcf.gz").visible
     panel = next(folder.glob("*.panel"))
-    whole = load_data(next(folder.glob("*.zip")), labels=panel, label_column="super_pop")
+    whole = load_data(
+        folder / "805_SNP_1000G_real.hapt.zip", labels=panel, label_column="super_pop"
+    )
     assert part.shape == (2504, 805) and set(part.sum(1)) <= set(whole.visible.sum(1))
     assert (whole.labels == "AFR").sum() == 2 * 661
     with pytest.raises(InputError, match="shares no ids"):  # Though it has a line for each row.
-        load_data(next(folder.glob("*.vcf.gz")), labels=panel, label_column="super_pop")
+        load_data(
+            folder / "805_SNP_1000G_real_split1.vcf.gz", labels=panel, label_column="super_pop"
+        )
 
 
 def test_hdf5_with_labels_and_weights(tmp_path):

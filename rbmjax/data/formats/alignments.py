@@ -7,12 +7,15 @@ import string
 from typing import Literal, NamedTuple
 
 from rbmjax.core.errors import InputError
+from rbmjax.data.formats.format import DataFile, Format
 
 Insertions = Literal["drop", "keep"]
+Unknown = Literal["gap", "refuse"]
 
 _FASTA = ".fasta", ".fa", ".fas", ".faa", ".fna", ".afa", ".mfa", ".fst"
 _WITH_INSERTIONS = ".a2m", ".a3m"
 _STOCKHOLM = ".sto", ".stk", ".sth", ".stockholm"
+_START = re.compile(rb"(\xef\xbb\xbf)?\s*(>|# STOCKHOLM)")  # After any byte-order mark.
 _ANNOTATIONS = "ss_pred", "ss_conf", "ss_dssp", "sa_dssp"  # Which HH-suite stores as records.
 _INSERTED = string.ascii_lowercase + "."
 _WITHOUT_INSERTED = str.maketrans("", "", _INSERTED)
@@ -27,25 +30,23 @@ class Records(NamedTuple):
     notes: tuple[str, ...]
     has_insertions: bool = False  # The format says that lower case marks them.
     reference: str | None = None  # The line RF of Stockholm, which marks the match columns.
+    unknown: Unknown = "gap"  # What becomes of letters outside the alphabet.
 
     def describe(self, number: int) -> str:
         return f"record {number + 1:,} ({self.names[number]})"
 
 
-def is_alignment(suffix: str, text: str) -> bool:
-    named = suffix in (*_FASTA, *_WITH_INSERTIONS, *_STOCKHOLM)
-    return named or text.lstrip().startswith((">", "# STOCKHOLM"))
-
-
-def parse_alignment(suffix: str, text: str) -> Records:
-    """The records as they stand."""
-    if text.lstrip().startswith("# STOCKHOLM") or suffix in _STOCKHOLM:
+def _read(
+    file: DataFile, insertions: Insertions | None = None, unknown: Unknown = "gap"
+) -> Records:
+    text = file.text
+    if text.lstrip().startswith("# STOCKHOLM") or file.has_suffix(*_STOCKHOLM):
         records = _parse_stockholm(text)
     else:
-        records = _parse_fasta(text, suffix in _WITH_INSERTIONS)
+        records = _parse_fasta(text, file.has_suffix(*_WITH_INSERTIONS))
     if not records.names:
         raise InputError("it holds no sequence. In FASTA, each follows a line that begins with >")
-    return records
+    return match_columns(records, insertions)._replace(unknown=unknown)
 
 
 def match_columns(records: Records, insertions: Insertions | None = None) -> Records:
@@ -139,3 +140,12 @@ def _parse_stockholm(text: str) -> Records:
         raise InputError("it does not end with //, so it may be cut short")
     sequences = list(map("".join, pieces.values()))
     return Records(list(pieces), sequences, (), reference=reference or None)
+
+
+FORMAT = Format(
+    "an alignment",
+    _read,
+    (*_FASTA, *_WITH_INSERTIONS, *_STOCKHOLM),
+    lambda content: _START.match(content) is not None,
+    ("insertions", "unknown"),
+)

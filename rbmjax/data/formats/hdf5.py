@@ -1,5 +1,6 @@
 """HDF5 files: open them safely, and read a data set from one."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +10,8 @@ import numpy as np
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.archives import choose
+from rbmjax.data.formats.format import DataFile, Format, Matrix
 from rbmjax.data.formats.limits import require_within
-from rbmjax.data.formats.matrix import Matrix
 
 SUFFIXES = ".h5", ".hdf5", ".hdf"
 
@@ -53,19 +54,19 @@ def open_hdf5(source: Path | IO[bytes], limit: int) -> Iterator[Datasets]:
     try:
         with h5py.File(source, "r") as file:
             yield Datasets(file, limit)
-    except PermissionError:
-        raise
     except (OSError, KeyError, RuntimeError) as error:
+        if getattr(error, "errno", None):  # The system refused, which says nothing of the content.
+            raise
         raise InputError(f"it cannot be read as HDF5: {error}") from error
 
 
-def read_samples(source: IO[bytes], wanted: str | None, limit: int) -> Matrix:
-    """The `wanted` dataset, `samples`, or the only matrix, with any `labels` and `weights`."""
-    with open_hdf5(source, limit) as file:
-        if wanted is None and "model_type" in file.names:
+def _read_samples(source: DataFile, array: str | None = None) -> Matrix:
+    """The dataset `array`, `samples`, or the only matrix, with any `labels` and `weights`."""
+    with open_hdf5(io.BytesIO(source.content), source.limit) as file:
+        if array is None and "model_type" in file.names:
             raise InputError("it is a model of rbms, not data")
         matrices = [name for name in file.names if len(file.shape(name)) > 1]
-        name = wanted.lstrip("/") if wanted else "samples" if "samples" in matrices else None
+        name = array.lstrip("/") if array else "samples" if "samples" in matrices else None
         name = choose(matrices, name, "matrices")
         values, group = file.read(name), name[: name.rfind("/") + 1]
         notes, extras = [f"the dataset {name}"], {}
@@ -75,3 +76,6 @@ def read_samples(source: IO[bytes], wanted: str | None, limit: int) -> Matrix:
                 notes.append(f"with its {extra}" if fits else f"skipped {extra} of another shape")
                 extras[extra] = file.read(group + extra).ravel() if fits else None
     return Matrix(values, tuple(notes), labels=extras.get("labels"), weights=extras.get("weights"))
+
+
+FORMAT = Format("HDF5", _read_samples, SUFFIXES, options=("array",))

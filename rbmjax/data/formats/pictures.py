@@ -1,13 +1,15 @@
-"""Read a folder of pictures as grey levels, and resize images."""
+"""Read a picture or a folder of them as grey levels, and resize images."""
 
+import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.format import DataFile, Format, Matrix
 
 SUFFIXES = ".png", ".jpg", ".jpeg", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp"
 
@@ -15,13 +17,17 @@ Size = tuple[int, int]
 """Height and width."""
 
 
-def read_pictures(path: Path, size: Size | None) -> Matrix:
-    """One picture, or all under a folder in the order of their paths, and their labels.
+def _read_one(file: DataFile, size: Size | None = None) -> Matrix:
+    grey = _read_grey(file.name, file.content, size)
+    return Matrix(grey[None], names=np.array([file.name]), is_grey=True)
+
+
+def read_folder(root: Path, size: Size | None = None) -> Matrix:
+    """All pictures under a folder in the order of their paths, and their labels.
 
     A label is the name of the subfolder. There are none unless every picture lies in one.
     """
-    root = path if path.is_dir() else path.parent
-    found = sorted(x for x in path.rglob("*") if x.is_file()) if path.is_dir() else [path]
+    found = sorted(x for x in root.rglob("*") if x.is_file())
     # Systems and file managers leave hidden files in every folder.
     names = [x.relative_to(root) for x in found]
     names = [x for x in names if not any(part.startswith(".") for part in x.parts)]
@@ -30,10 +36,7 @@ def read_pictures(path: Path, size: Size | None) -> Matrix:
         raise InputError(f"it is a folder with no pictures in it ({', '.join(SUFFIXES)})")
     images: list[np.ndarray] = []
     for name in pictures:
-        try:
-            images.append(_read_grey(root / name, size))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            raise InputError(f"{name} cannot be read as a picture: {error}") from error
+        images.append(_read_grey(str(name), (root / name).read_bytes(), size))
         if images[-1].shape != images[0].shape:
             first, last = (" x ".join(map(str, images[n].shape)) for n in (0, -1))
             raise InputError(f"{pictures[0]} is {first} and {name} is {last}: pass --size")
@@ -70,7 +73,7 @@ def as_images(matrix: Matrix, shape: Size | None, size: Size | None) -> Matrix:
     if values.ndim > 2:
         sides = " x ".join(map(str, values.shape[1:]))
         notes += (f"samples {'resized to' if size else 'of shape'} {sides} flattened",)
-    return matrix._replace(values=values, notes=notes)
+    return replace(matrix, values=values, notes=notes)
 
 
 def resize(grey: np.ndarray, size: Size) -> np.ndarray:
@@ -81,9 +84,19 @@ def resize(grey: np.ndarray, size: Size) -> np.ndarray:
     return (values if grey.dtype.kind == "f" else np.rint(values)).astype(grey.dtype)
 
 
-def _read_grey(path: Path, size: Size | None) -> np.ndarray:
+def _read_grey(name: str, content: bytes, size: Size | None) -> np.ndarray:
+    try:
+        grey = _decode(content)
+        return grey if size is None else resize(grey, size)
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name} cannot be read as a picture: it is of no known type") from error
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{name} cannot be read as a picture: {error}") from error
+
+
+def _decode(content: bytes) -> np.ndarray:
     """As a viewer shows it: upright, and with white behind what is transparent."""
-    with Image.open(path) as file:
+    with Image.open(io.BytesIO(content)) as file:
         # An MPO is a photo with its preview.
         if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":
             raise ValueError("it holds several frames: save each as a file")
@@ -91,8 +104,9 @@ def _read_grey(path: Path, size: Size | None) -> np.ndarray:
     if image.mode == "F":
         raise ValueError("its floating-point values have no fixed white: save it as .npy")
     if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them.
-        grey = np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8)
-    else:
-        white = Image.new("RGBA", image.size, "white")
-        grey = np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert("L"))
-    return grey if size is None else resize(grey, size)
+        return np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8)
+    white = Image.new("RGBA", image.size, "white")
+    return np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert("L"))
+
+
+FORMAT = Format("a picture", _read_one, SUFFIXES, options=("size",))

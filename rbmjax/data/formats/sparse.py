@@ -1,15 +1,15 @@
 """SciPy's sparse matrices, in memory or as `scipy.sparse.save_npz` writes them."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
 from rbmjax.core.errors import InputError
+from rbmjax.data.formats import npy
+from rbmjax.data.formats.format import DataFile, Format, Matrix
 from rbmjax.data.formats.limits import MOST_BYTES, allowance, require_within
-from rbmjax.data.formats.matrix import Matrix
 
 
 def from_sparse(matrix: Any) -> Matrix:
@@ -24,12 +24,13 @@ def from_sparse(matrix: Any) -> Matrix:
     return Matrix(entries.toarray(), (f"sparse, with {entries.nnz:,} entries",))
 
 
-def is_saved_matrix(arrays: Mapping[str, np.ndarray]) -> bool:
-    return {"format", "shape", "data"} <= set(arrays)
+def _is_saved_matrix(content: bytes) -> bool:
+    return npy.is_npz(content) and {"format", "shape", "data"} <= set(npy.Arrays(content, 0))
 
 
-def read_saved_matrix(arrays: Mapping[str, np.ndarray]) -> Matrix:
+def _read_saved_matrix(file: DataFile) -> Matrix:
     """`scipy.sparse.load_npz` would take the headers and the indices on trust."""
+    arrays = npy.Arrays(file.content, file.limit)
     kind, shape = arrays["format"].astype(str).item(), tuple(map(int, arrays["shape"].ravel()))
     if kind in ("csr", "csc") and {"indices", "indptr"} <= set(arrays):
         build = scipy.sparse.csr_array if kind == "csr" else scipy.sparse.csc_array
@@ -40,3 +41,6 @@ def read_saved_matrix(arrays: Mapping[str, np.ndarray]) -> Matrix:
     else:
         raise InputError(f"a sparse matrix is read as csr, csc or coo, and this is {kind}")
     return from_sparse(matrix)
+
+
+FORMAT = Format("a sparse matrix", _read_saved_matrix, npy.SUFFIXES, _is_saved_matrix)

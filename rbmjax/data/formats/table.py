@@ -4,13 +4,14 @@ import csv
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.format import Format, Matrix
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _TEXT = math.inf  # Stands for a cell that is neither a number nor missing.
@@ -65,11 +66,12 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
         *matrix.notes,
         *_skipped({"blank line": len(numbered) - len(lines), "empty last column": int(dangling)}),
     )
-    return matrix._replace(notes=notes)
+    return replace(matrix, notes=notes)
 
 
-def from_frame(frame: Any, skip_columns: int | None = None) -> Matrix:
+def from_frame(frame: Any, skip_rows: int | None = None, skip_columns: int | None = None) -> Matrix:
     """A pandas frame, by the rules for the columns of a table. Its index names the rows."""
+    frame = frame.iloc[skip_rows:]
     if frame.size == 0:
         return Matrix(np.zeros(frame.shape))
     value_of = cache(_value)
@@ -86,7 +88,7 @@ def from_frame(frame: Any, skip_columns: int | None = None) -> Matrix:
         lambda row, column: f"row {frame.index[row]}, column {frame.columns[column]}",
     )
     if matrix.names is None:
-        return matrix._replace(names=np.array([str(name) for name in frame.index]))
+        return replace(matrix, names=np.array([str(name) for name in frame.index]))
     return matrix
 
 
@@ -177,3 +179,10 @@ def _is_id(column: np.ndarray) -> bool:
 def _is_counter(values: np.ndarray) -> bool:
     """0, 1, 2, 3, ... or the like. Three entries are too few: they could be genotypes."""
     return len(values) > 3 and bool(np.isfinite(values).all() and (np.diff(values) == 1).all())
+
+
+FORMAT = Format(
+    "a table",
+    lambda file, **options: parse_table(file.text, **options),
+    options=("skip_rows", "skip_columns"),
+)

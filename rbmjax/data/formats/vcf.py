@@ -8,11 +8,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.matrix import Matrix
+from rbmjax.data.formats.archives import gunzip
+from rbmjax.data.formats.format import DataFile, Format, Matrix
 
-MAGIC = b"##fileformat=VCF"
+_MAGIC = b"##fileformat=VCF"
 
 _MISSING, _ABSENT = -1, -2  # In cyvcf2: a dot, and the padding after a haploid call.
+
+
+def _read(file: DataFile) -> Matrix:
+    if file.has_suffix(".bcf"):
+        return read_haplotypes(gunzip(file.content, file.limit))
+    is_clean = file.content.startswith(_MAGIC)  # htslib takes nothing before it.
+    return read_haplotypes(file.content if is_clean else file.text.lstrip().encode())
 
 
 def read_haplotypes(content: bytes) -> Matrix:
@@ -77,3 +85,6 @@ def _records(content: bytes) -> Iterator[tuple[list[str], str, np.ndarray]]:
             raise
         except Exception as error:  # cyvcf2 raises no narrower type.
             raise InputError(f"it cannot be read as VCF after {place}: {error}") from error
+
+
+FORMAT = Format("VCF", _read, (".vcf", ".bcf"), lambda content: content.startswith(_MAGIC))

@@ -94,7 +94,7 @@ def test_unknown_letters_are_gaps_or_missing_and_are_counted(read):
         ("x.fa", CLEAN, {"alphabet": "dna"}, "not in the alphabet dna"),
         ("x.fa", CLEAN, {"alphabet": "ACGT"}, "a dash and two or more"),
         ("x.fa", CLEAN, {"num_colours": 2}, "has 21 colours, not 2"),
-        ("x.fa", CLEAN, {"skip_rows": 1}, "it is an alignment"),
+        ("x.fa", CLEAN, {"skip_rows": 1}, "no effect on an alignment"),
     ],
 )
 def test_a_bad_alignment_is_refused_with_its_cause(read, name, text, options, message):
