@@ -1,4 +1,4 @@
-"""The README's picture: a panel of the report, from `experiments.genomes --minutes 3`."""
+"""The README's picture: a panel of the report, from `experiments.genomes --updates 5000`."""
 
 import rbmjax
 from experiments.harness import RESULTS, record

@@ -1,4 +1,4 @@
-"""Training methods on the 1000 Genomes haplotypes, at equal wall time.
+"""Training methods on the 1000 Genomes haplotypes, at equal wall time or updates.
 
 Clusters are four k-means cells in the plane of the first two principal components. Their masses
 and ln Z come from a fresh annealing of the final model.
@@ -34,7 +34,14 @@ def find_cells(train: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return lambda x: np.eye(NUM_CLUSTERS)[vq(order_parameters(directions, x), centers)[0]]
 
 
-def main(minutes: float = 10.0, seed: int = 0, methods: tuple[str, ...] = tuple(METHODS)) -> None:
+def main(
+    minutes: float = 10.0,
+    updates: int | None = None,
+    seed: int = 0,
+    methods: tuple[str, ...] = tuple(METHODS),
+) -> None:
+    """`updates` replaces `minutes`, and makes the result independent of the machine's speed."""
+    length = ("--minutes", minutes) if updates is None else ("--updates", updates)
     path = public_data("genomes/snp805_train.npy")
     train, test = np.load(path), np.load(public_data("genomes/snp805_test.npy"))
     cells_of = find_cells(train)
@@ -43,7 +50,7 @@ def main(minutes: float = 10.0, seed: int = 0, methods: tuple[str, ...] = tuple(
     key = jax.random.key(seed)
     for method in methods:
         out = RESULTS / f"genomes-{method}-{seed}"
-        options = "--hidden", 100, "--minutes", minutes, "--seed", seed, *METHODS[method]
+        options = "--hidden", 100, *length, "--seed", seed, *METHODS[method]
         done = run_command("train", path, "--out", out, *options)
         run = rbmjax.open_run(out)
         annealed = rbmjax.analysis.anneal(key, run.model(), train)

@@ -1,4 +1,4 @@
-"""Training methods at equal wall time, with 16 hidden units, scored by exact sums.
+"""Training methods at equal wall time or updates, with 16 hidden units, scored by exact sums.
 
 All share the optimiser and the schedule. `pcd-10` is PCD with 10 sweeps per update.
 """
@@ -34,7 +34,10 @@ def main(
     methods: tuple[str, ...] = METHODS,
     seeds: tuple[int, ...] = (0, 1, 2),
     minutes: float = 0.4,
+    updates: int | None = None,
 ) -> None:
+    """`updates` replaces `minutes`, and makes the result independent of the machine's speed."""
+    length = {"minutes": minutes} if updates is None else {"num_updates": updates}
     # Every method is compiled once beforehand, so that the time goes to updates.
     jax.config.update("jax_compilation_cache_dir", str(RESULTS / "compiled"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
@@ -49,8 +52,8 @@ def main(
                 rbmjax.train(train, out, num_updates=1, **settings)
             for seed in seeds:
                 with tempfile.TemporaryDirectory() as out:
-                    run = rbmjax.train(train, out, minutes=minutes, seed=seed, **settings)
-                    model, updates = run.model(), run.ages[-1]
+                    run = rbmjax.train(train, out, seed=seed, **length, **settings)
+                    model, age = run.model(), run.ages[-1]
                 key = jax.random.key(seed)
                 samples = exact.sample(key, model, 20_000)
                 masses = [cells.membership(x.astype(np.float32)).mean(0) for x in (samples, train)]
@@ -59,7 +62,7 @@ def main(
                     data=name,
                     method=label,
                     seed=seed,
-                    updates=updates,
+                    updates=age,
                     log_likelihood=round(float(exact.log_likelihood(model, test).mean()), 2),
                     distance=round(float(abs(masses[0] - masses[1]).sum() / 2), 2),
                     reliable=rbmjax.training.judge_training(

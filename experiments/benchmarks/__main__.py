@@ -1,4 +1,4 @@
-"""Every figure of docs/speed.md. Run it on a quiet machine, with the extra `bench` installed."""
+"""The speeds in docs/results.md. Run it on a quiet machine, with the extra `bench` installed."""
 
 from typing import Literal, get_args
 

@@ -17,10 +17,13 @@ def read_pairs(name: str, column: int) -> tuple[np.ndarray, np.ndarray]:
     return np.sort(table[:, :2].astype(int) - 1), table[:, column]
 
 
-def main(minutes: float = 30, seed: int = 0, out: Path = RESULTS / "PF00072") -> None:
-    """`out` is the run folder. One that is finished is only scored."""
+def main(
+    minutes: float = 30, updates: int | None = None, seed: int = 0, out: Path = RESULTS / "PF00072"
+) -> None:
+    """`updates` replaces `minutes`. `out` is the run folder: a finished one is only scored."""
+    length = ("--minutes", minutes) if updates is None else ("--updates", updates)
     family = public_data("proteins/PF00072_train=0.6.fasta")
-    options = "--minutes", minutes, "--seed", seed, "--resume"
+    options = *length, "--seed", seed, "--resume"
     done = run_command("train", family, "--out", out, *options)
     run = rbmjax.open_run(out)
     pairs, distances = read_pairs("PF00072_struct.dat", 3)

@@ -26,12 +26,15 @@ def split(family: rbmjax.data.Dataset, seed: int) -> list[np.ndarray]:
     return [family.visible[~is_held], family.visible[is_held]]
 
 
-def main(minutes: float = 3, seed: int = 0, out: Path = RESULTS / "WW") -> None:
-    """`out` is the run folder. One that is finished is only scored."""
+def main(
+    minutes: float = 3, updates: int | None = None, seed: int = 0, out: Path = RESULTS / "WW"
+) -> None:
+    """`updates` replaces `minutes`. `out` is the run folder: a finished one is only scored."""
+    length = {"minutes": minutes} if updates is None else {"num_updates": updates}
     family = rbmjax.load_data(public_data("proteins/WW_domain_MSA.fasta"))
     rows, test = split(family, seed)
     data = rbmjax.load_data(rows, alphabet="protein")
-    run = rbmjax.train(data, out, identity=0.8, minutes=minutes, seed=seed, resume=True)
+    run = rbmjax.train(data, out, identity=0.8, seed=seed, resume=True, **length)
     profile = rbmjax.profile(run, num_dims=2, seed=seed)
     samples = rbmjax.sample(run, 20_000, seed=seed)
     real = correlations(rows, analysis.sequence_weights(rows))
