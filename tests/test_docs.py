@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,20 @@ from rbmjax.cli.app import app, main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTER = {
-    "--hidden 100 --minutes 3": "--hidden 4 --updates 600",
-    "num_hidden=100, minutes=3": "num_hidden=4, num_updates=600",
+    "clusters2d-test": "held-out.npy",
+    "clusters2d": "genomes.npy",
+    "--hidden 16 --minutes 1": "--hidden 4 --updates 600",
+    "num_hidden=16, minutes=1": "num_hidden=4, num_updates=600",
 }
+EXECUTED = {"README.md", "genomes.md", "proteins.md", "physics.md", "jax.md", "files.md"}
+
+
+@pytest.fixture
+def folder(rows, tmp_path, monkeypatch):
+    """All examples share these rows and 4 hidden units, and so their compiled programs."""
+    monkeypatch.chdir(tmp_path)
+    np.save("genomes.npy", rows)
+    np.save("held-out.npy", rows[::3])
 
 
 def blocks(page, language):
@@ -32,44 +44,54 @@ def commands(page):
 
 
 def execute(page):
-    exec(blocks(page, "python"), names := {"rbmjax": rbmjax})
+    exec(blocks(page, "python"), names := {})
     return names
 
 
-def test_the_readme_and_the_pages_that_use_its_run(rows, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    np.save("genomes.npy", rows)
-    np.save("held-out.npy", rows[::3])
+def test_the_readme_and_genomes(rows, folder):
     assert {main(command) for command in commands("README.md")} == {0}
     assert np.load("samples.npy").shape == (5000, 24) and Path("run/report.html").is_file()
     samples = execute("README.md")["samples"]
     assert samples.verdict.reliable
     assert_allclose(samples.visible.mean(), rows.mean(), atol=0.04)
-    assert execute("docs/couplings.md")["found"].pairs.shape == (24, 24)
-    assert execute("docs/run-folders.md")["run"].is_finished
+    assert execute("docs/genomes.md")["run"].is_finished
 
 
-def test_the_library():
-    names = execute("docs/library.md")
-    means = [names[name].probability @ names[name].centers for name in ("by_hand", "profile")]
-    assert_allclose(means, names["samples"].visible.mean(), atol=0.015)
-    assert_allclose(names["annealed"].log_z, names["score"].log_z.value, atol=0.02)
+def test_proteins(folder):
+    shutil.copytree(ROOT / "tests/storage/format-1/tethered", "family-run")
+    Path("mutants.fasta").write_text(">wild\nACGTAC\n>same\nACGTAC\n>mutant\nACGTAG\n")
+    names = execute("docs/proteins.md")
+    assert names["found"].scores.shape == (6, 6)
+    assert (names["log_ratios"] != 0).tolist() == [False, True]
+
+
+def test_physics():
+    names = execute("docs/physics.md")
+    model, profile = names["model"], names["profile"]
+    mean = rbmjax.model.exact.model_statistics(model).visible.mean()
+    assert_allclose(profile.probability @ profile.centers, mean, atol=0.015)
+    assert_allclose(names["samples"].visible.mean(), mean, atol=0.03)
+    assert_allclose(names["annealed"].log_z, rbmjax.model.exact.log_partition(model), atol=0.02)
+    assert names["found"].pairs.shape == (24, 24)
+
+
+def test_your_own_model(rows, folder):
+    names = execute("docs/jax.md")
+    by_hand, spins = names["by_hand"], 2.0 * rows - 1
+    assert_allclose(by_hand.probability @ by_hand.centers, rows.mean(), atol=0.015)
     assert names["chunk"].age == 200
-
-
-def test_other_models():
-    names = execute("docs/other-models.md")
+    assert names["best"].learning_rate == 0.1
     assert_allclose(names["bond"].value, np.tanh(0.5), atol=0.02)
-    assert_allclose(names["gradient"], -16 * 0.6**2, atol=1.5)
+    assert_allclose(names["gradient"], -(spins * np.roll(spins, 1, 1)).sum(1).mean(), atol=1.5)
 
 
-def test_other_libraries():
-    names = execute("docs/other-libraries.md")
+def test_files(folder):
+    names = execute("docs/files.md")
     assert_allclose(names["same"].visible_bias, names["model"].visible_bias, atol=1e-5)
 
 
-def test_accelerators():
-    assert execute("docs/accelerators.md")["best"].learning_rate == 0.1
+def test_no_python_example_is_left_out():
+    assert {page.name for page in PAGES if blocks(page, "python")} == EXECUTED
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

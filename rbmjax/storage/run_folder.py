@@ -1,4 +1,4 @@
-"""A run folder: settings, models, metrics and checkpoints, as docs/run-folders.md describes."""
+"""A run folder: settings, models, metrics and checkpoints, as docs/files.md describes."""
 
 import json
 from dataclasses import dataclass
