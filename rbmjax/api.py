@@ -1,6 +1,6 @@
 """The names that `import rbmjax` offers."""
 
-from rbmjax import analysis, data, model, sampling, storage, tether, training
+from rbmjax import analysis, data, model, modes, sampling, storage, tether, training
 from rbmjax.analysis import (
     AnnealingConfig,
     ClampingConfig,
@@ -40,6 +40,7 @@ from rbmjax.storage import (
     to_spins,
 )
 from rbmjax.tether import Region, SurveyConfig, use_devices
+from rbmjax.training import TrainConfig
 
 __all__ = [
     "RBM",
@@ -53,6 +54,7 @@ __all__ = [
     "Region",
     "SurveyConfig",
     "TemperingConfig",
+    "TrainConfig",
     "analysis",
     "couplings",
     "data",
@@ -66,6 +68,7 @@ __all__ = [
     "load_model",
     "mixing",
     "model",
+    "modes",
     "open_run",
     "plot",
     "profile",

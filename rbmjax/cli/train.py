@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -14,7 +14,13 @@ from rbmjax.jobs import train
 from rbmjax.runs.hosts import is_leader
 from rbmjax.storage import Run
 from rbmjax.storage.arrays import read_array
-from rbmjax.training.config import Method, OptimizerName
+from rbmjax.training.config import OptimizerName
+from rbmjax.training.methods import AUTO, METHODS
+
+if TYPE_CHECKING:
+    Method = str
+else:
+    Method = Literal[AUTO, *METHODS]
 
 
 def command(

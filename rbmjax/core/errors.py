@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from typing import Any
 
 LARGEST_COUNT = 10**9
 """Of updates, sweeps, chains or samples. Compiled loops count in 32 bits."""
@@ -12,11 +13,15 @@ class InputError(ValueError):
 
 
 class DivergenceError(ArithmeticError):
-    """The parameters of a model in training are no longer finite."""
+    """The parameters of a model in training are no longer finite. `run` has what was sound."""
+
+    run: Any = None
 
 
 class Interrupted(KeyboardInterrupt):
-    """A run has saved itself and stopped, on Ctrl-C or SIGTERM."""
+    """A run has saved itself and stopped, on Ctrl-C or SIGTERM. It is at hand as `run`."""
+
+    run: Any = None
 
 
 def require_positive(**settings: float | None) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.data import DataSource
 from rbmjax.model import RBM
-from rbmjax.runs.preparation import first_state, make_trainer, read_material
-from rbmjax.runs.settings import choose_config
+from rbmjax.runs import preparation
+from rbmjax.runs.settings import choose_config, gather_settings
 from rbmjax.runs.terminal import progress_bar
-from rbmjax.training import choose, ensemble_chunks, make_plan
+from rbmjax.training import ensemble_chunks, make_plan
 from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES
 
 _OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate"
@@ -48,18 +48,23 @@ def train_ensemble(
         raise InputError(
             f"an ensemble has no {refused[0]}: give seeds, learning_rates, num_updates"
         )
-    config = choose_config(settings | {"validation": 0}, None)
-    material = read_material(data, sample_weights, config.identity, progress)
-    if settings.get("num_hidden") is None:
-        config = replace(config, num_hidden=material.default_hidden)
-    choice = choose(config, material.embedded, material.num_rows, directions is not None)
-    config = replace(config, **choice.settings)
-    trainer = make_trainer(config, material, directions)
-
+    given, objects = gather_settings(None, settings | {"validation": 0, "directions": directions})
+    if objects.optimizer is not None:
+        raise InputError("an ensemble sets the learning rates, so its optimizer is given by name")
+    config = choose_config(given, None)
+    training = preparation.read_training(data, sample_weights, config.identity, progress)
+    config = preparation.with_default_hidden(config, given, training, None)
+    preparation.require_room(config, training)
+    config = replace(config, **preparation.choose_settings(config, training, objects).settings)
+    method = preparation.resolve_method(config, objects)
+    trainer = preparation.make_trainer(config, training, method, objects)
     base = config.learning_rate or DEFAULT_RATES[config.optimizer]
     pairs = list(product(seeds, [base] if learning_rates is None else learning_rates))
     require_positive(number_of_members=len(pairs))
-    first = {seed: first_state(replace(config, seed=seed), material, trainer) for seed in seeds}
+    first = {
+        seed: preparation.first_state(replace(config, seed=seed), training, trainer, objects)
+        for seed in seeds
+    }
     states, factors = [first[seed] for seed, _ in pairs], [rate / base for _, rate in pairs]
     plan = make_plan(config.num_updates or DEFAULT_UPDATES, config.settling)
     with progress_bar(progress) as show:

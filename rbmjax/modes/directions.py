@@ -7,22 +7,39 @@ import numpy as np
 from rbmjax import tether
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.model import RBM
-from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
+from rbmjax.modes.components import NUM_COMPONENTS, Components
+from rbmjax.tether.directions import (
+    MAX_CHOSEN_DIMS,
+    candidate_directions,
+    leading_directions,
+    singular_components,
+)
 
 Directions = Literal["data", "weights"] | np.ndarray
 """The data's principal components, the singular vectors of W, or (dims, visible, *q) vectors."""
 
 
 def choose_directions(
-    model: RBM, data: np.ndarray | None, directions: Directions | None, num_dims: int | None
+    model: RBM,
+    data: np.ndarray | None,
+    directions: Directions | None,
+    num_dims: int | None,
+    components: Components | None = None,
 ) -> np.ndarray:
-    """Scaled directions. By default they come from the data if there is any, else from W."""
+    """Scaled directions. By default they come from the data if there is any, else from W.
+
+    `components` are those of the data, if they have been found already.
+    """
     require_positive(num_dims=num_dims)
+    if (num_dims or 0) > NUM_COMPONENTS:
+        raise InputError(f"no grid of windows can span {num_dims:,} directions: use a few dims")
     source = _source(data, directions)
     if not isinstance(source, str):
         return given_directions(model.visible_bias.shape, np.asarray(source), num_dims)
     if source == "weights" or data is None:
         return tether.singular_directions(model.weights, num_dims)
+    if components is not None:
+        return leading_directions(components.variances, components.vectors, num_dims, "the data")
     return tether.principal_directions(model.units.embed(data), num_dims)
 
 

@@ -10,6 +10,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset
 from rbmjax.model import RBM, add_hidden
 from rbmjax.model.states import check_states
+from rbmjax.modes import Components
 from rbmjax.runs.subject import ModelSource, open_subject
 from rbmjax.storage import Run
 from rbmjax.training import fit_low_rank
@@ -25,8 +26,8 @@ def open_initial(initial: ModelSource | None, earlier: Run | None) -> RBM | None
     return open_subject(initial).model
 
 
-def fit_initial(rows: np.ndarray, num_hidden: int) -> RBM:
-    return fit_low_rank(rows, num_hidden=min(num_hidden, DEFAULT_HIDDEN))
+def fit_initial(rows: np.ndarray, components: Components, num_hidden: int) -> RBM:
+    return fit_low_rank(rows, num_hidden=min(num_hidden, DEFAULT_HIDDEN), components=components)
 
 
 def widen(key: Array, initial: RBM, dataset: Dataset, mean: np.ndarray, num_hidden: int) -> RBM:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
-from rbmjax.model import RBM
+from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, judge_training, probe_mixing
 from rbmjax.training.checks.monitor import Monitor, age_to_return_to
 from rbmjax.training.plan import next_kept_age
@@ -19,25 +19,31 @@ _VALIDATION = "validation_log_likelihood"
 class Journal:
     """Metrics, the state of early stopping, and the final verdict.
 
-    Likelihoods are followed if there are `validation` or `test` rows, and the mixing time if the
-    run's `num_sweeps` are given.
+    Likelihoods are followed if there are `test` rows or a mask `held_out`, and the mixing time if
+    the run's `num_sweeps` are given.
     """
 
     def __init__(
         self,
-        model: RBM,
-        rows: np.ndarray,
-        validation: np.ndarray | None,
+        training: TrainingData,
+        held_out: np.ndarray | None,
         test: np.ndarray | None,
         num_sweeps: int | None,
     ) -> None:
-        named = {_VALIDATION: validation, "test_log_likelihood": test}
-        held_out = {name: visible for name, visible in named.items() if visible is not None}
-        self._num_sweeps = num_sweeps
-        self._rows, self._sets = rows, {"log_likelihood": rows, **held_out}
-        self._monitor = Monitor(model.units, rows, self._sets) if held_out else None
+        rows, clusters = training.rows, training.clusters
+        sets = {"log_likelihood": rows}
+        if held_out is not None:
+            sets = {
+                "log_likelihood": training.part(~held_out),
+                _VALIDATION: training.part(held_out),
+            }
+        if test is not None:
+            sets["test_log_likelihood"] = test
+        self._rows, self._clusters, self._sets, self._num_sweeps = rows, clusters, sets, num_sweeps
+        units = training.dataset.units
+        self._monitor = Monitor(units, rows, sets, clusters) if len(sets) > 1 else None
         self.metrics: list[dict[str, float]] = []
-        self.is_validating = _VALIDATION in held_out
+        self.is_validating = held_out is not None
         self.dead_end: list[int] | None = None  # The best age, and that of the early stop.
         self.outcome: dict[str, Any] | None = None
 
@@ -69,7 +75,9 @@ class Journal:
 
     def conclude(self, chunk: Chunk) -> None:
         """Judge the final model. Its likelihoods take the place of the rough ones."""
-        outcome = judge_training(_key(chunk), chunk.model, self._rows, chunk.metrics)
+        outcome = judge_training(
+            _key(chunk), chunk.model, self._rows, chunk.metrics, self._clusters
+        )
         self.metrics[-1] |= {"log_z_error": outcome.log_z_error} | {
             name: -mean_free_energy(chunk.model, rows) - outcome.log_z
             for name, rows in self._sets.items()

@@ -1,8 +1,9 @@
 """All that a run writes as it goes: models, checkpoints and the log."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import call
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
@@ -15,7 +16,7 @@ from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import by_leader
 from rbmjax.runs.journal import Journal, is_kept
 from rbmjax.runs.terminal import console
-from rbmjax.storage import Run
+from rbmjax.storage import Run, RunInMemory
 from rbmjax.training import Chunk, TrainState
 
 if TYPE_CHECKING:
@@ -29,25 +30,30 @@ class _Snapshot(NamedTuple):
 
 
 class Keeper:
-    """Writes a run's folder. `saved_age` is that of its last checkpoint, if it has one."""
+    """Writes a run's folder, or without `checkpoints` fills a run in memory.
+
+    `saved_age` is that of the last checkpoint, if there is one.
+    """
 
     def __init__(
-        self, run: Run, checkpoints: "Checkpoints", budget: Budget, journal: Journal
+        self, run: Run, checkpoints: "Checkpoints | None", budget: Budget, journal: Journal
     ) -> None:
-        self._run, self._checkpoints = run, checkpoints
-        self._budget, self._journal = budget, journal
+        self.run, self._checkpoints = run, checkpoints
+        self.budget, self.journal = budget, journal
+        # Processes share a folder, but each has a memory of its own.
+        self._write: Callable[..., Any] = call if checkpoints is None else by_leader
         self._saved_at = 0.0
         self._sound: _Snapshot | None = None  # To fall back on, if training diverges.
         self.saved_age: int | None = None
 
     def restore(self, state: TrainState) -> TrainState:
         """The state of the last sound checkpoint, with its clock and journal, or else `state`."""
-        if self._checkpoints.is_empty:
+        if self._checkpoints is None or self._checkpoints.is_empty:
             return state
         state, log, damaged = self._checkpoints.load(state)
         self.saved_age = int(state.age)
-        self._budget.resume(self.saved_age, log)
-        self._journal.restore(log)
+        self.budget.resume(self.saved_age, log)
+        self.journal.restore(log)
         for age in damaged:
             by_leader(self._checkpoints.set_aside, age)
             console.print(
@@ -55,50 +61,57 @@ class Keeper:
                 f"The run goes on from that of update {self.saved_age:,}."
             )
         self._checkpoints.reload()
-        by_leader(self._run.write_log, log)
+        by_leader(self.run.write_log, log)
         return state
 
     def begin(self, state: TrainState) -> None:
         """Make the kept models end at this state."""
-        by_leader(self._run.forget_models_after, int(state.age))
+        self._write(self.run.forget_models_after, int(state.age))
         if self.saved_age is None:
-            by_leader(self._run.keep_model, 0, state.model)
+            self._write(self.run.keep_model, 0, state.model)
             self._sound = self._snapshot(0, state)
-        self._saved_at = self._budget.seconds
+        self._saved_at = self.budget.seconds
 
     def keep_model(self, chunk: Chunk) -> None:
         """At the ages that are kept. A model that is not finite ends the run instead."""
         if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(gather(chunk.state.model))):
             if self._sound is not None:
                 self._save(self._sound)
-            raise DivergenceError(
+            kept = "log" if self._checkpoints is None else "checkpoint"
+            error = DivergenceError(
                 f"training diverged by update {chunk.age:,}: start again with a lower rate. "
-                f"The checkpoint of update {self.saved_age:,} and the models up to it are intact"
+                f"The {kept} of update {self.saved_age:,} and the models up to it are intact"
             )
+            error.run = self.run
+            raise error
         if is_kept(chunk):
-            by_leader(self._run.keep_model, chunk.age, chunk.model)
+            self._write(self.run.keep_model, chunk.age, chunk.model)
 
     def checkpoint(self, chunk: Chunk, interval: float) -> None:
         """Save if `interval` seconds have passed since the last time."""
-        if self._budget.seconds - self._saved_at >= interval:
+        if self.budget.seconds - self._saved_at >= interval:
             self._save(self._snapshot(chunk.age, chunk.state))
         elif is_kept(chunk):
             self._sound = self._snapshot(chunk.age, chunk.state)
 
     def _snapshot(self, age: int, state: TrainState) -> _Snapshot:
-        log = {"phase": self._budget.plan.phase(age)} | self._budget.record()
+        log = {"phase": self.budget.plan.phase(age)} | self.budget.record()
         # Copies, since the next chunk takes over the state's buffers.
-        return _Snapshot(age, _copy(state), log | copy.deepcopy(self._journal.record()))
+        return _Snapshot(age, _copy(state), log | copy.deepcopy(self.journal.record()))
 
     def _save(self, snapshot: _Snapshot) -> None:
-        self._checkpoints.save(snapshot.age, gather(snapshot.state), snapshot.log)
-        self.saved_age, self._saved_at, self._sound = snapshot.age, self._budget.seconds, None
-        by_leader(self._run.write_log, snapshot.log)
+        if self._checkpoints is not None:
+            self._checkpoints.save(snapshot.age, gather(snapshot.state), snapshot.log)
+        self.saved_age, self._saved_at, self._sound = snapshot.age, self.budget.seconds, None
+        self._write(self.run.write_log, snapshot.log)
 
 
 @contextmanager
 def keep(run: Run, budget: Budget, journal: Journal) -> Iterator[Keeper]:
     """A keeper of the folder. If a write fails, the error says what is left of the run."""
+    if isinstance(run, RunInMemory):
+        yield Keeper(run, None, budget, journal)
+        return
     # Orbax takes seconds to import, so `import rbmjax` leaves it out.
     from rbmjax.storage.checkpoints import open_checkpoints
 

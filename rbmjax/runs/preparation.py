@@ -1,102 +1,165 @@
 """From a run's settings and data to its trainer and first state."""
 
-from typing import NamedTuple
+import math
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import optax
 
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
+from rbmjax.core.memory import require_memory
 from rbmjax.data import Dataset, DataSource
 from rbmjax.model import RBM, init_model
+from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.initial import widen
-from rbmjax.runs.settings import keys_of
+from rbmjax.runs.settings import Objects, keys_of
 from rbmjax.runs.subject import read_data
 from rbmjax.runs.weighting import effective_rows, training_weights
-from rbmjax.training import TrainConfig, Trainer, TrainState, auto
+from rbmjax.training import Choice, TrainConfig, Trainer, TrainState, auto
 from rbmjax.training.checks.monitor import hold_out
-from rbmjax.training.config import make_estimator, make_optimizer, make_penalty
+from rbmjax.training.config import make_optimizer, make_penalty
+from rbmjax.training.estimator import check_estimator
+from rbmjax.training.methods import CUSTOM, Resolved, resolve
 
 
-class Material(NamedTuple):
-    """A training set, in the forms that a run needs."""
+@dataclass(frozen=True)
+class TrainingData:
+    """A data set with its training weights, and what a run finds in it. Each is found once."""
 
     dataset: Dataset
-    sample_weights: np.ndarray | None
-    chosen: np.ndarray  # The numbers of unweighted rows that stand for the set,
-    embedded: np.ndarray  # and their embedding.
 
-    @property
+    @cached_property
+    def index(self) -> np.ndarray:
+        """The numbers of the `rows` in the data set."""
+        return reference_rows(np.arange(len(self.dataset.visible)), self.dataset.weights)
+
+    @cached_property
     def rows(self) -> np.ndarray:
-        return self.dataset.visible[self.chosen]
+        """A bounded number of unweighted rows that stand for the data set."""
+        return self.dataset.visible[self.index]
+
+    @cached_property
+    def components(self) -> Components:
+        return find_components(self.dataset.units.embed(self.rows))
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return find_clusters(self.dataset.units.embed(self.rows), self.components)
 
     @property
     def num_rows(self) -> float:
-        return effective_rows(self.dataset, self.sample_weights)
+        return effective_rows(self.dataset)
 
     @property
-    def default_hidden(self) -> int:
-        return auto.default_hidden(self.embedded.shape[1:], self.num_rows)
+    def shape(self) -> tuple[int, ...]:
+        """(sites, *q)."""
+        return self.dataset.visible.shape[1], *self.dataset.units.site_shape
+
+    def part(self, mask: np.ndarray) -> np.ndarray:
+        """Unweighted rows that stand for a part of the data set."""
+        part = self.dataset.take(mask, "a part")
+        return reference_rows(part.visible, part.weights)
 
     def held_out(self, config: TrainConfig) -> np.ndarray | None:
         """The mask of the validation part, if there is one."""
         if not config.validation:
             return None
         count = len(self.dataset.visible)
-        return hold_out(self.sample_weights, count, config.validation, config.seed)
-
-    def validation_rows(self, config: TrainConfig) -> np.ndarray | None:
-        """Unweighted rows that stand for that part."""
-        if (mask := self.held_out(config)) is None:
-            return None
-        shares = None if self.sample_weights is None else self.sample_weights[mask]
-        return reference_rows(self.dataset.visible[mask], shares)
+        return hold_out(self.dataset.weights, count, config.validation, config.seed)
 
 
-def read_material(
+def read_training(
     data: DataSource, sample_weights: np.ndarray | None, identity: float | None, progress: bool
-) -> Material:
+) -> TrainingData:
     dataset = read_data(data)
     weights = training_weights(dataset, sample_weights, identity, progress)
-    index = reference_rows(np.arange(len(dataset.visible)), weights)
-    embedded = np.asarray(dataset.units.embed(dataset.visible[index]))
-    return Material(dataset, weights, index, embedded)
+    return TrainingData(dataset._replace(weights=weights))
+
+
+def with_default_hidden(
+    config: TrainConfig, given: dict[str, Any], training: TrainingData, initial: RBM | None
+) -> TrainConfig:
+    """Unless they are `given`, the hidden units of the initial model, or as the data suggest."""
+    if "num_hidden" in given:
+        return config
+    count = (
+        initial.num_hidden if initial else auto.default_hidden(training.shape, training.num_rows)
+    )
+    return replace(config, num_hidden=count)
+
+
+def require_room(config: TrainConfig, training: TrainingData) -> None:
+    """Refuse a model, a batch or chains that cannot fit in memory, before any is made."""
+    features, hidden = math.prod(training.shape), config.num_hidden
+    dataset = training.dataset
+    is_whole = dataset.weights is None and len(dataset.visible) <= config.batch_size
+    batch = len(dataset.visible) if is_whole else config.batch_size
+    # Five copies of the weights, and three numbers for each unit of a row or a chain.
+    counts = {"batch": batch, "chains": config.num_chains or 0}
+    size = 20.0 * features * hidden + 12.0 * sum(counts.values()) * (features + hidden)
+    counts["hidden units"] = hidden
+    largest = max(counts, key=counts.__getitem__)
+    require_memory(size, "training", f"lower the {largest}", InputError)
+
+
+def choose_settings(config: TrainConfig, training: TrainingData, objects: Objects) -> Choice:
+    """What `auto` chooses."""
+    shape, clusters = training.shape, training.clusters
+    return auto.decide(config, shape, training.num_rows, clusters, objects.of_method)
+
+
+def resolve_method(config: TrainConfig, objects: Objects) -> Resolved:
+    if config.method == CUSTOM and objects.estimator is None:
+        raise InputError("this run has an estimator of your own: pass it to rbmjax.train as method")
+    settings = asdict(config) | objects.of_method
+    return resolve(objects.estimator or config.method, settings, objects.initial is not None)
 
 
 def make_trainer(
     config: TrainConfig,
-    material: Material,
-    directions: np.ndarray | None,
-    optimizer: optax.GradientTransformation | None = None,
+    training: TrainingData,
+    method: Resolved,
+    objects: Objects,
+    held_out: np.ndarray | None = None,
     devices: Devices = None,
 ) -> Trainer:
-    if optimizer is None and config.optimizer == "custom":
+    if objects.optimizer is None and config.optimizer == CUSTOM:
         raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
     return Trainer(
-        make_estimator(config, directions),
+        method.estimator,
         optax.chain(
-            make_penalty(config, material.num_rows, material.embedded[0, 0].size),
-            optimizer or make_optimizer(config, material.embedded),
+            make_penalty(config, training.num_rows, math.prod(training.shape[1:])),
+            objects.optimizer or make_optimizer(config, training.components),
         ),
-        material.dataset.visible,
-        sample_weights=material.sample_weights,
-        held_out=material.held_out(config),
+        training.dataset.visible,
+        sample_weights=training.dataset.weights,
+        held_out=held_out,
         batch_size=config.batch_size,
         centered=config.centered,
         averaging=config.averaging or 0.0,
         devices=devices,
+        components=training.components,
+        clusters=training.clusters,
     )
 
 
 def first_state(
-    config: TrainConfig, material: Material, trainer: Trainer, initial: RBM | None = None
+    config: TrainConfig, training: TrainingData, trainer: Trainer, objects: Objects
 ) -> TrainState:
     model_key, train_key = keys_of(config.seed)
-    dataset, count = material.dataset, config.num_hidden
-    if initial is None:
+    dataset, count = training.dataset, config.num_hidden
+    if objects.initial is None:
         weights, units = trainer.data.sample_weights, dataset.units
         model = init_model(model_key, dataset.visible, count, sample_weights=weights, units=units)
     else:
-        model = widen(model_key, initial, dataset, material.embedded.mean(0), count)
-    return trainer.init(train_key, model)
+        model = widen(model_key, objects.initial, dataset, training.components.mean, count)
+    state = trainer.init(train_key, model)
+    if objects.estimator or objects.kernel:
+        check_estimator(
+            trainer.estimator, model, state.estimator, training.rows[: config.batch_size]
+        )
+    return state

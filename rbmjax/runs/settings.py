@@ -1,11 +1,13 @@
 """What a run is to do: the caller's settings, checked against those of the run that is resumed."""
 
 import hashlib
-from dataclasses import asdict, fields, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import jax
 import numpy as np
+import optax
 from jax.flatten_util import ravel_pytree
 
 from rbmjax.core.errors import InputError
@@ -14,14 +16,17 @@ from rbmjax.model import RBM
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName
 from rbmjax.storage.run_folder import is_vacant
-from rbmjax.training import TrainConfig
+from rbmjax.training import Estimator, TrainConfig
+from rbmjax.training.methods import CUSTOM
 
 _BUDGET = "num_updates", "minutes"
 
 
-def find_earlier_run(out: PathName, resume: bool) -> Run | None:
+def find_earlier_run(out: PathName | None, resume: bool) -> Run | None:
     """The run to go on with, or None if `out` is free for a new one."""
-    if is_vacant(out):
+    if out is None and resume:
+        raise InputError("only a run with a folder can be resumed: pass its folder as `out`")
+    if out is None or is_vacant(out):
         return None
     if not resume:
         raise InputError(
@@ -30,15 +35,54 @@ def find_earlier_run(out: PathName, resume: bool) -> Run | None:
     return open_run(out)
 
 
+@dataclass(frozen=True)
+class Objects:
+    """The settings that are not plain values. A run folder keeps the first two."""
+
+    directions: np.ndarray | None = None
+    initial: RBM | None = None
+    estimator: Estimator | None = None
+    kernel: Callable[..., Any] | None = None
+    optimizer: optax.GradientTransformation | None = None
+
+    @property
+    def of_method(self) -> dict[str, Any]:
+        return {"directions": self.directions, "kernel": self.kernel}
+
+
+def gather_settings(
+    config: TrainConfig | None, keywords: dict[str, Any]
+) -> tuple[dict[str, Any], Objects]:
+    """The plain settings that were given, and the objects among them. Keywords beat the config."""
+    if not isinstance(config, TrainConfig | None):
+        raise InputError(f"the config of training is a TrainConfig, not {type(config).__name__}")
+    given = {name: value for name, value in keywords.items() if value is not None}
+    directions, kernel = given.pop("directions", None), given.pop("kernel", None)
+    if not (kernel is None or callable(kernel)):
+        raise InputError("a kernel is a function (key, model, state) -> (state, info)")
+    own = {}
+    for name, kind in (("method", Estimator), ("optimizer", optax.GradientTransformation)):
+        if isinstance(given.get(name), kind):
+            own[name], given[name] = given[name], CUSTOM
+        elif not isinstance(given.get(name, ""), str):
+            raise InputError(
+                f"{name} is a name or an instance of {kind.__name__}, not {given[name]!r}"
+            )
+    of_config = {} if config is None else asdict(config)
+    replaced = _BUDGET if any(name in given for name in _BUDGET) else ()
+    settings = {k: x for k, x in of_config.items() if x is not None and k not in replaced} | given
+    directions = None if directions is None else np.asarray(directions)
+    return settings, Objects(directions, None, own.get("method"), kernel, own.get("optimizer"))
+
+
 def choose_config(settings: dict[str, Any], earlier: Run | None) -> TrainConfig:
-    """Settings that are left out, or None, are those of the earlier run or the defaults."""
+    """Settings that are left out are those of the earlier run or the defaults."""
     known = [field.name for field in fields(TrainConfig)]
     if unknown := [name for name in settings if name not in known]:
         raise InputError(f"there is no setting {unknown[0]!r}. These exist: {', '.join(known)}")
     given = {
         name: value.item() if isinstance(value, np.generic) else value
         for name, value in settings.items()
-        if value is not None
     }
     if earlier is None:
         return TrainConfig(**given)
@@ -57,16 +101,15 @@ def choose_config(settings: dict[str, Any], earlier: Run | None) -> TrainConfig:
 
 def describe(
     config: TrainConfig,
-    data: Dataset,
-    sample_weights: np.ndarray | None,
-    directions: np.ndarray | None,
-    initial: RBM | None,
+    dataset: Dataset,
+    objects: Objects,
     earlier: Run | None,
 ) -> dict[str, Any]:
     """The description to store. It refuses inputs other than those of the earlier run."""
+    directions, initial, colours = objects.directions, objects.initial, dataset.units.num_colours
     digests = {
-        "data": _digest(data.visible) + f"/{data.units.num_colours}",
-        "sample weights": None if sample_weights is None else _digest(sample_weights),
+        "data": _digest(dataset.visible) + f"/{colours}",
+        "sample weights": None if dataset.weights is None else _digest(dataset.weights),
         "directions": None if directions is None else _digest(directions),
         "initial parameters": initial and _digest(np.asarray(ravel_pytree(initial)[0])),
     }
@@ -74,9 +117,14 @@ def describe(
     for name, digest in digests.items():
         if digest != stored[name]:
             raise InputError(f"the run was started with other {name}, and needs the same to resume")
-    about = {"name": data.name, "shape": data.visible.shape, "colours": data.units.num_colours}
-    about["image_shape"] = data.image_shape
-    return {"settings": asdict(config), "data": about, "digests": digests}
+    has_kernel = objects.kernel is not None
+    if earlier is not None and has_kernel != earlier.description.get("own_kernel", False):
+        which = "without a kernel" if has_kernel else "with a kernel"
+        raise InputError(f"the run was started {which} of your own, and needs the same to resume")
+    about = {"name": dataset.name, "shape": dataset.visible.shape, "colours": colours}
+    about["image_shape"] = dataset.image_shape
+    description = {"settings": asdict(config), "data": about, "digests": digests}
+    return description | ({"own_kernel": True} if has_kernel else {})
 
 
 def keys_of(seed: int) -> jax.Array:

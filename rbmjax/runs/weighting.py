@@ -30,8 +30,8 @@ def training_weights(
     return None if weights is None else check_weights(weights, len(dataset.visible))
 
 
-def effective_rows(dataset: Dataset, sample_weights: np.ndarray | None) -> float:
+def effective_rows(dataset: Dataset) -> float:
     """How many unweighted rows would give averages that are as precise."""
-    if sample_weights is None:
+    if (weights := dataset.weights) is None:
         return len(dataset.visible)
-    return float(sample_weights.sum() ** 2 / (sample_weights**2).sum())
+    return float(weights.sum() ** 2 / (weights**2).sum())

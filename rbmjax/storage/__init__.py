@@ -5,12 +5,14 @@ from rbmjax.storage.models import load_model, save_model
 from rbmjax.storage.parameters import from_arrays, from_sklearn, from_spins, to_spins
 from rbmjax.storage.rbms_file import RbmsFile, open_rbms, save_rbms
 from rbmjax.storage.run_folder import FORMAT_VERSION, Run, open_run
+from rbmjax.storage.run_in_memory import RunInMemory
 from rbmjax.storage.text import save_sequences, save_table
 
 __all__ = [
     "FORMAT_VERSION",
     "RbmsFile",
     "Run",
+    "RunInMemory",
     "from_arrays",
     "from_sklearn",
     "from_spins",

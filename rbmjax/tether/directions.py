@@ -44,12 +44,12 @@ def principal_components(embedded: ArrayLike, count: int) -> tuple[np.ndarray, n
 def principal_directions(embedded: ArrayLike, num_dims: int | None = None) -> np.ndarray:
     """The data's leading principal components. By default, those that stand above a gap."""
     variances, vectors = principal_components(embedded, num_dims or MAX_CHOSEN_DIMS + 1)
-    return _leading(variances, vectors, num_dims, "the data")
+    return leading_directions(variances, vectors, num_dims, "the data")
 
 
 def singular_directions(weights: ArrayLike, num_dims: int | None = None) -> np.ndarray:
     """The leading singular vectors of (sites, *q, hidden) weights, up to their numerical rank."""
-    return _leading(*singular_components(weights), num_dims, "the weights")
+    return leading_directions(*singular_components(weights), num_dims, "the weights")
 
 
 def singular_components(weights: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -99,9 +99,10 @@ def effective_sites(directions: np.ndarray) -> np.ndarray:
     return np.array([float(f"{1 / square:.5g}") for square in squares])
 
 
-def _leading(
+def leading_directions(
     variances: np.ndarray, vectors: np.ndarray, num_dims: int | None, source: str
 ) -> np.ndarray:
+    """The first `num_dims` components of `source`, scaled. By default, those above a gap."""
     if num_dims is not None and num_dims > max(len(vectors), 1):
         raise TetherError(
             f"{num_dims} directions were asked for, but the rank of {source} is {len(vectors)}"

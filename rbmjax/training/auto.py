@@ -1,11 +1,15 @@
 """The method `auto`: choose a method and its settings from the data, and say why."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbmjax.modes.clusters import find_clusters
+from rbmjax.modes.clusters import Clusters, find_clusters
 from rbmjax.training.config import TrainConfig
+from rbmjax.training.methods import AUTO, implied_by
 
 _ONE_CLOUD, _FAR_APART = 0.45, 0.8  # Separations of the data's clusters.
 _MOST_JUMPING_UNITS = 150, 1000  # At those separations. Jumps of more hidden units are refused.
@@ -36,10 +40,27 @@ def choose(
     config: TrainConfig, embedded: np.ndarray, num_rows: float, has_directions: bool = False
 ) -> Choice:
     """What `auto` makes of rows that stand for a set of `num_rows`. It overrules no setting."""
-    if config.method != "auto":
+    objects = {"directions": True} if has_directions else {}
+    return decide(config, embedded.shape[1:], num_rows, find_clusters(embedded), objects)
+
+
+def decide(
+    config: TrainConfig,
+    shape: tuple[int, ...],
+    num_rows: float,
+    clusters: Clusters,
+    objects: Mapping[str, Any],
+) -> Choice:
+    """`choose` for rows of the `shape` (sites, *q). `objects` are settings beside the config."""
+    if config.method != AUTO:
         return Choice({}, [])
-    weights_per_row = embedded[0].size * config.num_hidden / num_rows
-    decisions = _method(config, embedded, has_directions)
+    weights_per_row = math.prod(shape) * config.num_hidden / num_rows
+    method, telling = implied_by({**asdict(config), **objects})
+    decisions: list[_Decision]
+    if telling:
+        decisions = [("method", method, f"the setting {telling[0]} was given")]
+    else:
+        decisions = _method(config, clusters, is_potts=len(shape) > 1)
     may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
     validates = config.validation is None and may_split and weights_per_row > _OVERFITTING
     if validates:
@@ -55,19 +76,8 @@ def choose(
     )
 
 
-def _method(config: TrainConfig, embedded: np.ndarray, has_directions: bool) -> list[_Decision]:
-    if has_directions or config.num_dims or config.stiffness or config.spacing:
-        return [("method", "tethered", "a setting of the tether was given")]
-    if config.num_levels:
-        return [("method", "pt", "a number of levels was given")]
-    if config.damping is not None:
-        return [("method", "tap", "a damping was given")]
-    if config.chain_start:
-        return [("method", "pcd", "a start of the chains was given")]
-    if config.num_components or config.jumping:
-        return [("method", "jump", "a setting of the jumps was given")]
-
-    cells, separation = find_clusters(embedded)
+def _method(config: TrainConfig, clusters: Clusters, is_potts: bool) -> list[_Decision]:
+    cells, separation = clusters.cells, clusters.separation
     found = f"the data have no clear clusters (separation {separation:.2f})"
     if separation > _ONE_CLOUD:
         found = f"the data fall into {len(cells.centers)} clusters (separation {separation:.2f})"
@@ -76,7 +86,7 @@ def _method(config: TrainConfig, embedded: np.ndarray, has_directions: bool) -> 
         reason = f"{found}, but few hidden units grow strong and trap Gibbs chains"
     if config.num_hidden > np.interp(separation, [_ONE_CLOUD, _FAR_APART], _MOST_JUMPING_UNITS):
         why = f"{found}, and jumps of so many hidden units would be refused"
-        return [("method", "pcd", why), *(_wide_potts(config) if embedded.ndim > 2 else [])]
+        return [("method", "pcd", why), *(_wide_potts(config) if is_potts else [])]
     share = round(float(np.interp(separation, [_ONE_CLOUD, _FAR_APART], [0.1, 1])), 1)
     why = "the wider the gaps between clusters, the more jumps are worth their time"
     decisions: list[_Decision] = [("method", "jump", reason), ("jumping", share, why)]

@@ -1,40 +1,36 @@
 """The settings of a run, and the estimator and optimiser that they name."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import optax
 
-from rbmjax.analysis.dynamics.short_runs import Procedure, Start
-from rbmjax.core.errors import InputError, require_choice, require_positive
-from rbmjax.training.estimator import Estimator
-from rbmjax.training.estimators.cd import cd
-from rbmjax.training.estimators.jump import jump
-from rbmjax.training.estimators.pcd import pcd
-from rbmjax.training.estimators.pt import pt
-from rbmjax.training.estimators.ptt import ptt
-from rbmjax.training.estimators.rdm import rdm
-from rbmjax.training.estimators.tap import tap
-from rbmjax.training.estimators.tethered import tethered
+from rbmjax.analysis.dynamics.short_runs import Start
+from rbmjax.core.errors import InputError, require_choice, require_count, require_positive
+from rbmjax.modes import Components
+from rbmjax.training.methods import AUTO, CUSTOM, METHODS
 from rbmjax.training.optimizers import penalize_weights, whitened_sgd
 
-Method = Literal["auto", "jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm", "tap"]
 OptimizerName = Literal["whitened", "sgd", "adam"]
 
 DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001}
 
+_LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
+
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """What `rbmjax.train` takes as keywords. None leaves the choice to the method or the data.
+    """The settings of `rbmjax.train`, which also takes them as keywords.
+
+    None leaves the choice to the method or the data.
 
     Attributes:
         method: The estimator of the model term. `auto` chooses it, and settings left at None.
-        num_hidden: Hidden units. `rbmjax.train` gives Potts data up to six for each site.
+            `custom` marks one that was passed as an object.
+        num_hidden: Hidden units. Without a config, `rbmjax.train` gives Potts data up to six for
+            each site.
         num_updates: The length of the run. 5,000 if `minutes` is not given either.
         minutes: Its length in wall time instead.
         num_sweeps: Per update: 1 for `jump`, `tethered` and `pt`, 2 for `ptt`, 10 for the others.
@@ -64,7 +60,7 @@ class TrainConfig:
         seed: Of all random numbers.
     """
 
-    method: Method = "auto"
+    method: str = AUTO
     num_hidden: int = 100
     num_updates: int | None = None
     minutes: float | None = None
@@ -94,12 +90,16 @@ class TrainConfig:
         counts: tuple[str, ...]
         counts = "num_hidden", "num_updates", "num_sweeps", "num_chains", "batch_size", "num_dims"
         counts += "num_levels", "num_components"
-        for name in (*counts, "minutes", "learning_rate", "stiffness", "spacing"):
+        require_count(**{name: getattr(self, name) for name in counts})
+        for name in ("minutes", "learning_rate", "stiffness", "spacing"):
             require_positive(**{name: getattr(self, name)})
-        for name in (*counts, "seed"):
-            if not isinstance(getattr(self, name), int | None):
-                raise InputError(f"{name} must be an integer, not {getattr(self, name)!r}")
-        require_choice(get_args(Method), method=self.method)
+        for name in ("minutes", "num_sweeps"):
+            if (value := getattr(self, name) or 0) > _LONGEST:
+                raise InputError(f"{name} can be {_LONGEST:,} at most, not {value:,}")
+        if not isinstance(self.seed, int | None):
+            raise InputError(f"seed must be an integer, not {self.seed!r}")
+        if self.method != CUSTOM:
+            require_choice([AUTO, *METHODS], method=self.method)
         if self.optimizer not in (*DEFAULT_RATES, "custom"):
             raise InputError(f"the optimizer is one of {(*DEFAULT_RATES,)}, not {self.optimizer!r}")
         if self.optimizer == "custom" and self.learning_rate is not None:
@@ -116,39 +116,6 @@ class TrainConfig:
                 raise InputError(f"{name} must be zero or a positive number, not {penalty}")
 
 
-_ESTIMATORS: dict[str, Callable[..., Estimator]] = {
-    build.__name__: build for build in (jump, tethered, ptt, pt, pcd, cd, rdm, tap)
-}
-"""Each method. Its parameters are the settings that it has, with their defaults."""
-
-
-def method_settings(config: TrainConfig, directions: np.ndarray | None = None) -> dict[str, Any]:
-    """All that the estimator is built with. `choose` must have turned `auto` into a method."""
-    settings = asdict(config) | {"directions": directions}
-    given = {name: value for name, value in settings.items() if value is not None}
-    own = inspect.signature(_ESTIMATORS[config.method]).parameters
-    for method, build in _ESTIMATORS.items():
-        for name in inspect.signature(build).parameters:
-            if name in given and name not in own:
-                raise InputError(f"{name} is for {method}, and means nothing to {config.method}")
-    return {name: given.get(name, parameter.default) for name, parameter in own.items()}
-
-
-def make_estimator(config: TrainConfig, directions: np.ndarray | None = None) -> Estimator:
-    return _ESTIMATORS[config.method](**method_settings(config, directions))
-
-
-def procedure_of(config: TrainConfig) -> Procedure | None:
-    """How the method makes the samples of its model term, if it does so afresh in every update."""
-    if config.method not in ("cd", "rdm", "tap"):
-        return None
-    settings = method_settings(config)
-    num_sweeps, start = settings["num_sweeps"], settings.get("chain_start", "data")
-    if config.method == "tap":
-        return Procedure("tap", num_sweeps, start, settings["damping"])
-    return Procedure("gibbs", num_sweeps, start)
-
-
 def make_penalty(
     config: TrainConfig, num_rows: float, width: int = 1
 ) -> optax.GradientTransformation:
@@ -161,9 +128,9 @@ def make_penalty(
     return penalize_weights(2 / num_rows if config.l2 is None else config.l2, l1)
 
 
-def make_optimizer(config: TrainConfig, embedded: np.ndarray) -> optax.GradientTransformation:
+def make_optimizer(config: TrainConfig, components: Components) -> optax.GradientTransformation:
     """The optimiser of that name, without the penalty."""
     rate = config.learning_rate or DEFAULT_RATES[config.optimizer]
     if config.optimizer == "whitened":
-        return whitened_sgd(embedded, config.num_hidden, rate)
+        return whitened_sgd(components, config.num_hidden, rate)
     return {"sgd": optax.sgd, "adam": optax.adam}[config.optimizer](rate)

@@ -1,12 +1,18 @@
 """A training method is an estimator of the model term of the gradient, with its own state."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from rbmjax.model import RBM, Statistics
+from rbmjax.analysis import Procedure
+from rbmjax.core.errors import InputError
+from rbmjax.model import RBM, Statistics, statistics
 
 
 class ModelTerm(NamedTuple):
@@ -28,8 +34,58 @@ class Estimator(NamedTuple):
     estimator may average.
 
     ``revise(key, model, state, rows) -> state``, if there is one, runs on the host now and then.
+
+    If `init` or `revise` has a parameter named `components` or `clusters`, it gets those of the
+    training set, which a run finds only once. The state is any pytree of arrays, and is saved in
+    checkpoints. Its integer or boolean arrays of the shape (..., chains, visible) are taken for
+    chains, and are split among the devices.
     """
 
-    init: Callable[[Array, RBM, np.ndarray], Any]
+    init: Callable[..., Any]
     step: Callable[[Array, RBM, Any, Array, Array], tuple[Any, ModelTerm]]
-    revise: Callable[[Array, RBM, Any, np.ndarray], Any] | None = None
+    revise: Callable[..., Any] | None = None
+
+
+class Method(NamedTuple):
+    """All that the rest of rbmjax knows of a training method.
+
+    Attributes:
+        build: Makes the estimator. Its parameters are the method's settings, with their defaults.
+        warning: What it means for the model when Gibbs chains need more sweeps than an update has.
+            None if the method has other moves to make up for that.
+        procedure: From its settings to the way in which it makes samples, if it makes them afresh
+            in every update. The model then learns for that way.
+        from_trained: Other defaults, for a run that starts from a trained model.
+    """
+
+    build: Callable[..., Estimator]
+    warning: str | None = None
+    procedure: Callable[[Mapping[str, Any]], Procedure] | None = None
+    from_trained: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {x.name: x.default for x in inspect.signature(self.build).parameters.values()}
+
+
+def check_estimator(estimator: Estimator, model: RBM, state: Any, batch: np.ndarray) -> None:
+    """Trace one step, and name what the compiled loop would stumble over."""
+
+    def layout(tree: Any) -> Any:
+        return jax.tree.map(lambda leaf: f"{leaf.dtype}{list(leaf.shape)}", tree)
+
+    result = jax.eval_shape(estimator.step, jax.random.key(0), model, state, batch, jnp.ones(()))
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], ModelTerm)):
+        raise InputError("the step of an estimator returns its state and a ModelTerm")
+    if layout(result[0]) != layout(state):
+        raise InputError(
+            f"the estimator's step changes its state from {layout(state)} to {layout(result[0])}: "
+            "the shapes and types must stay as they are"
+        )
+    term, expected = result[1], jax.eval_shape(statistics, model, batch)
+    if jax.tree.map(jnp.shape, term.statistics) != jax.tree.map(jnp.shape, expected):
+        raise InputError(
+            f"the model term must be {layout(expected)}, not {layout(term.statistics)}"
+        )
+    if wide := [name for name, value in term.metrics.items() if value.shape]:
+        raise InputError(f"the estimator's metric {wide[0]} must be a single number")

@@ -1,5 +1,6 @@
 """The training loop. Updates run compiled, in chunks, and Python wakes up in between."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,10 +16,10 @@ from rbmjax.core.weights import check_weights
 from rbmjax.model import RBM
 from rbmjax.model.states import check_states
 from rbmjax.model.units import STATE_DTYPE
+from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
-from rbmjax.sampling import gibbs, tempering
 from rbmjax.training.estimator import Estimator
-from rbmjax.training.optimizers import average_iterates
+from rbmjax.training.optimizers import average_iterates, check_optimizer
 from rbmjax.training.plan import Plan, next_kept_age
 from rbmjax.training.update import Metrics, TrainingSet, TrainState, Update, make_update
 
@@ -44,7 +45,9 @@ class Trainer:
     """An estimator, an optimiser and a training set, compiled together.
 
     Rows in the mask `held_out` are not trained on until `release` is called. With `devices`, the
-    chains and the batch are split among them, and `gather` makes a state whole again.
+    chains and the batch are split among them, and `gather` makes a state whole again. The
+    `components` and `clusters` of the data go to an estimator that asks for them. If they are not
+    given, they are found then.
 
     >>> from rbmjax.model import init_model
     >>> from rbmjax.training import make_plan, pcd
@@ -67,6 +70,8 @@ class Trainer:
         centered: bool = True,
         averaging: float = 0.0,
         devices: Devices = None,
+        components: Components | None = None,
+        clusters: Clusters | None = None,
     ) -> None:
         require_positive(batch_size=batch_size)
         weights = None if sample_weights is None else check_weights(sample_weights, len(data))
@@ -81,6 +86,7 @@ class Trainer:
         self.data = TrainingSet(
             jnp.asarray(data).astype(STATE_DTYPE), None if weights is None else jnp.asarray(weights)
         )
+        self._components, self._clusters = components, clusters
         self.mesh = make_mesh(devices)
         self._placed: tuple[TrainingSet | None, TrainingSet] = None, self.data
         self._advance = jax.jit(self._updates_until, donate_argnames="state")
@@ -88,7 +94,9 @@ class Trainer:
     def init(self, key: Array, model: RBM) -> TrainState:
         check_states(model, self._source)
         estimator_key, root_key = jax.random.split(key)
-        estimator = self.estimator.init(estimator_key, model, self._rows)
+        check_optimizer(self.optimizer, model)
+        init = self.estimator.init
+        estimator = init(estimator_key, model, self._rows, **self._asked_for(init, model))
         average = average_iterates(self._averaging).init(model) if self._averaging else None
         optimizer = self.optimizer.init(model)
         state = TrainState(model, optimizer, estimator, root_key, jnp.int32(0), average)
@@ -124,22 +132,37 @@ class Trainer:
 
     def revise(self, state: TrainState) -> TrainState:
         """Let the estimator do its work on the host."""
-        if self.estimator.revise is None:
+        if (revise := self.estimator.revise) is None:
             return state
         root, model, old = gather((state.key, state.model, state.estimator))
         key = jax.random.fold_in(jax.random.fold_in(root, int(state.age)), REVISE_EVERY)
-        return state._replace(estimator=self.estimator.revise(key, model, old, self._rows))
+        new = revise(key, model, old, self._rows, **self._asked_for(revise, model))
+        return state._replace(estimator=new)
+
+    def _asked_for(self, function: Callable[..., Any], model: RBM) -> dict[str, Any]:
+        """The keywords for an `init` or a `revise`: those of these two that it names."""
+        named = inspect.signature(function).parameters.keys() & {"components", "clusters"}
+        if named and not (self._components and self._clusters):
+            embedded = model.units.embed(self._rows)
+            self._components = self._components or find_components(embedded)
+            self._clusters = self._clusters or find_clusters(embedded, self._components)
+        found = {"components": self._components, "clusters": self._clusters}
+        return {name: found[name] for name in named}
 
     def _placed_data(self) -> TrainingSet:
         """On every device, to which it is sent once."""
         if self._placed[0] is not self.data:
-            self._placed = self.data, self.data if self.mesh is None else _place(self.data)
+            self._placed = (
+                self.data,
+                self.data if self.mesh is None else jax.jit(replicate)(self.data),
+            )
         return self._placed[1]
 
     def _updates_until(
         self, state: TrainState, data: TrainingSet, plan: Plan, until: int
     ) -> tuple[TrainState, Metrics]:
-        return _lay_out(updates_until(self.update, state, data, plan, until))
+        state, metrics = updates_until(self.update, state, data, plan, until)
+        return _lay_out(state), replicate(metrics)
 
 
 def chunk_end(age: int, plan: Plan) -> int:
@@ -164,20 +187,20 @@ def updates_until(
     )
 
 
-def _lay_out(tree: Any) -> Any:
-    """Chains split among the devices, and all else on each of them."""
+def _lay_out(state: TrainState) -> TrainState:
+    """The estimator's chains split among the devices, and all else on each of them."""
 
-    def is_chains(node: Any) -> bool:
-        return isinstance(node, gibbs.State | tempering.State)
+    def lay_out(leaf: Array) -> Array:
+        is_discrete = jnp.issubdtype(leaf.dtype, jnp.integer) or leaf.dtype == bool
+        is_chains = is_discrete and leaf.ndim > 1 and leaf.shape[-1] == state.model.num_visible
+        return split(leaf) if is_chains else replicate(leaf)
 
-    def lay_out(node: Any) -> Any:
-        whole = replicate(node)
-        return whole._replace(visible=split(node.visible)) if is_chains(node) else whole
-
-    return jax.tree.map(lay_out, tree, is_leaf=is_chains)
+    return replicate(state._replace(estimator=None))._replace(
+        estimator=jax.tree.map(lay_out, state.estimator)
+    )
 
 
 @jax.jit
-def _place(tree: Any) -> Any:
+def _place(state: TrainState) -> TrainState:
     """A copy that is laid out, and whose leaves share no buffer."""
-    return _lay_out(jax.tree.map(jnp.copy, tree))
+    return _lay_out(jax.tree.map(jnp.copy, state))

@@ -1,16 +1,23 @@
 """Optax transformations for RBMs. They expect the centred gradient."""
 
+import re
+import traceback
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
 
+from rbmjax.core.errors import InputError
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM
-from rbmjax.tether import principal_components
+from rbmjax.modes.components import NUM_COMPONENTS, Components, find_components
+
+_USERS = {"scale_by_zoom_linesearch": "lbfgs", "scale_by_polyak": "polyak_sgd"}
+"""The optimisers under whose names these parts of Optax are better known."""
 
 
 class WhiteningState(NamedTuple):
@@ -20,15 +27,17 @@ class WhiteningState(NamedTuple):
 
 
 def whiten_visible(
-    embedded: np.ndarray, level: float, num_components: int = 16, boost: float = 1.0
+    embedded: np.ndarray | Components, level: float, num_components: int = 16, boost: float = 1.0
 ) -> optax.GradientTransformation:
     """Damp the gradient along the data's leading components, as if their variance were `level`.
 
     The curvature along a component grows with its variance. Without this the first one sets the
     rate, every hidden unit locks on to it, and the smaller clusters are never learnt. Directions
-    with a variance below `level` are sped up instead, by `boost` at most.
+    with a variance below `level` are sped up instead, by `boost` at most. `embedded` are the
+    training rows, one-hot for Potts sites, or their `Components`.
     """
-    variances, vectors = principal_components(embedded, num_components + 1)
+    components = _components_of(embedded, num_components + 1)
+    variances, vectors = (x[: num_components + 1] for x in components[:2])
     scales = np.minimum(boost, level / variances)
     rest = scales[-1] if len(scales) > num_components else boost
 
@@ -104,7 +113,7 @@ def average_iterates(share: float) -> optax.GradientTransformation:
 
 
 def whitened_sgd(
-    embedded: np.ndarray, num_hidden: int, learning_rate: float = 0.1
+    embedded: np.ndarray | Components, num_hidden: int, learning_rate: float = 0.1
 ) -> optax.GradientTransformation:
     """Gradient descent that copes with clustered data.
 
@@ -112,9 +121,31 @@ def whitened_sgd(
     the fewer units there are. The noise of a step grows with the data's total variance, so sparse
     or short data get a boost.
     """
-    boost = float(np.clip(250 / max(np.var(embedded, axis=0).sum(), 1), 1, 10))
+    components = _components_of(embedded)
+    boost = float(np.clip(250 / max(components.total_variance, 1), 1, 10))
     return optax.chain(
-        whiten_visible(embedded, level=float(np.clip(64 / num_hidden, 0.5, 4)), boost=boost),
+        whiten_visible(components, level=float(np.clip(64 / num_hidden, 0.5, 4)), boost=boost),
         scale_hidden_bias(float(np.clip(400 / num_hidden, 1, 25))),
         optax.sgd(learning_rate),
     )
+
+
+def check_optimizer(optimizer: optax.GradientTransformation, model: RBM) -> None:
+    """Refuse one that cannot make a step from a gradient and the parameters alone."""
+    try:
+        jax.eval_shape(lambda model: optimizer.update(model, optimizer.init(model), model), model)
+    except (TypeError, ValueError, AttributeError) as error:
+        # Optax's transformations are closures, and their makers' names show only in the error.
+        frames = [frame.f_code.co_qualname for frame, _ in traceback.walk_tb(error.__traceback__)]
+        part = re.findall(r"(\w+)\.<locals>", " ".join([*frames, str(error)]))[-1]
+        name = f"{_USERS[part]} ({part})" if part in _USERS else part
+        raise InputError(
+            f"the optimiser {name} cannot train an RBM: {error}. An update has a noisy gradient "
+            "and one set of parameters, but neither the loss nor its value, since ln Z is unknown. "
+            "Use one such as optax.adam. The settings `settling`, `validation` and `averaging` "
+            "lower the rate, stop early and smooth the model"
+        ) from error
+
+
+def _components_of(embedded: np.ndarray | Components, count: int = NUM_COMPONENTS) -> Components:
+    return embedded if isinstance(embedded, Components) else find_components(embedded, count)

@@ -20,9 +20,9 @@ class Plan(NamedTuple):
     settle_from: int
 
     def pace(self, age: int | Array) -> Array:
-        """The factor on the optimiser's step."""
+        """The factor on the optimiser's step. It is zero from the end of the plan on."""
         left = (self.num_updates - age) / jnp.maximum(self.num_updates - self.settle_from, 1)
-        return jnp.minimum(left, 1.0) ** 4
+        return jnp.clip(left, 0.0, 1.0) ** 4
 
     def phase(self, age: int) -> str:
         if age >= self.num_updates:

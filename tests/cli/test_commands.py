@@ -107,7 +107,7 @@ def test_a_seed_fixes_the_samples_and_a_region_confines_them(rbmjax_command):
         ("sample m.npz -n 5 --out x.npy --method trajectory", "of a run folder"),
         ("sample m.npz -n 5 --out x.npy --levels 1000000000", "GB of memory"),
         ("train x.npy --out run --method pt --levels 1000000000", "lower the levels"),
-        ("train x.npy --out run --method tethered --chains 100000000000", "lower the chains"),
+        ("train x.npy --out run --method tethered --chains 1000000000", "lower the chains"),
         ("train x.npy --out run --validation 0.001", "cannot split 300 rows"),
         ("evaluate m.npz --test x.npy", "120 visible units, but the data have 24"),
         ("evaluate m.npz --test x.npy --method exact --steps 5", "takes no option"),

@@ -5,16 +5,19 @@ import time
 
 import jax
 import numpy as np
-import optax
 import pytest
 from numpy.testing import assert_array_equal
 
 import rbmjax
 from rbmjax import InputError
+from rbmjax.cli import main
 from rbmjax.model import exact
+from rbmjax.modes import find_clusters
+from rbmjax.tether import principal_components
 
-SMALL = {"num_hidden": 4, "num_chains": 53, "batch_size": 32, "progress": False, "check": False}
-SMALL["mixing"] = False
+SIZES = {"num_hidden": 4, "num_chains": 53, "batch_size": 32}
+QUIET = {"progress": False, "check": False, "mixing": False}
+SMALL = SIZES | QUIET
 
 
 def contents(folder):
@@ -111,18 +114,6 @@ def test_a_refused_run_changes_nothing(copy, rows, change, message):
     assert contents(copy) == before
 
 
-def test_an_optimiser_of_ones_own_is_used_and_must_be_passed_again(rows, tmp_path):
-    options = {"method": "pcd", "num_updates": 5, **SMALL}
-    run = rbmjax.train(rows, tmp_path, optimizer=optax.adam(0.0), **options)
-    assert_array_equal(run.model().weights, run.model(0).weights)
-    with pytest.raises(InputError, match="optimiser of your own"):
-        rbmjax.train(rows, tmp_path, resume=True, num_updates=9)
-    run = rbmjax.train(
-        rows, tmp_path, optimizer=optax.adam(0.1), resume=True, num_updates=9, check=False
-    )
-    assert not np.array_equal(run.model().weights, run.model(0).weights)
-
-
 @pytest.mark.parametrize("method", ["jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm", "tap"])
 def test_constant_columns_and_fewer_rows_than_a_batch(tmp_path, method):
     data = np.array([[1, 0, 1, 1, 0, 0], [1, 0, 0, 0, 1, 1], [1, 0, 1, 1, 0, 0]])
@@ -154,6 +145,77 @@ def test_minutes_end_a_run(rows, tmp_path):
 
 
 def test_divergence_stops_the_run_and_keeps_no_broken_model(rows, tmp_path):
-    with pytest.raises(rbmjax.DivergenceError, match="lower rate"):
-        rbmjax.train(rows, tmp_path, method="pcd", learning_rate=1e30, **SMALL)
-    assert np.isfinite(rbmjax.load_model(tmp_path).weights).all()
+    for out in (tmp_path, None):
+        with pytest.raises(rbmjax.DivergenceError, match="lower rate") as raised:
+            rbmjax.train(rows, out, method="pcd", learning_rate=1e30, **SMALL)
+        assert np.isfinite(raised.value.run.model().weights).all()
+
+
+def test_without_a_folder_the_run_is_the_same_and_nothing_is_written(
+    finished, rows, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    run = rbmjax.train(rows, test=rows[:9], num_updates=120, **SMALL)
+    assert (run.path, list(tmp_path.iterdir())) == (None, [])
+    for name in ("ages", "is_finished", "method", "verdict", "procedure", "image_shape"):
+        assert getattr(run, name) == getattr(finished, name)
+    for age in run.ages:
+        jax.tree.map(assert_array_equal, run.model(age), finished.model(age))
+    assert_array_equal(run.metrics["log_likelihood"], finished.metrics["log_likelihood"])
+    assert_array_equal(run.data, rows)
+    for option in ({"resume": True}, {"checkpoint_seconds": 5}):
+        with pytest.raises(InputError, match="only a run with a folder"):
+            rbmjax.train(rows, **option)
+
+
+def test_the_logged_training_likelihood_leaves_out_the_validation_rows(rows):
+    run = rbmjax.train(rows, test=rows, validation=0.25, num_updates=24, settling=0.0, **SMALL)
+    last = run.log["metrics"][-1]
+    trained, held_out = last["log_likelihood"], last["validation_log_likelihood"]
+    assert abs(trained - held_out) > 0.01
+    assert abs(0.75 * trained + 0.25 * held_out - last["test_log_likelihood"]) < 1e-4
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"check": True, "mixing": True, "validation": 0.25, "num_updates": 120},
+        {"method": "tethered", "initial": "low-rank", "num_updates": 3},
+    ],
+)
+def test_the_components_and_clusters_of_the_data_are_found_once(rows, options):
+    """A profiler sees every call. The final check also groups states of the model's own."""
+    watched = {principal_components.__code__: "components", find_clusters.__code__: "clusters"}
+    of_data, calls = set(map(bytes, rows)), []
+
+    def note(frame, event, argument):
+        if event == "call" and frame.f_code in watched:
+            states = np.asarray(frame.f_locals["embedded"]).astype(np.uint8)
+            if set(map(bytes, states)) <= of_data:
+                calls.append(watched[frame.f_code])
+
+    sys.setprofile(note)
+    try:
+        rbmjax.train(rows, **SMALL | options)
+    finally:
+        sys.setprofile(None)
+    assert sorted(calls) == ["clusters", "components"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--hidden 100000000", "lower the hidden units"),
+        ("--chains 100000000", "lower the chains"),
+        ("--chains 100000000 --method tethered", "lower the chains"),
+        ("--levels 100000000", "levels"),
+        ("--dims 1000", "directions"),
+        ("--sweeps 99999999999", "num_sweeps can be"),
+        (f"--updates {10**20}", "num_updates can be"),
+        ("--minutes 1e308", "minutes can be"),
+    ],
+)
+def test_absurd_sizes_are_refused_before_a_folder_is_made(tmp_path, capsys, options, message):
+    assert main(["train", "clusters1d", "--out", str(tmp_path / "run"), *options.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()

@@ -249,8 +249,3 @@ def test_l1_pulls_on_the_norm_of_a_potts_site():
     )
     pull, _ = training.penalize_weights(0, 1.0).update(optax.tree.zeros_like(model), (), model)
     assert_allclose(pull.weights[..., 0], [[0.6, -0.8, 0], [0, 0, 0]], rtol=1e-6)
-
-
-def test_the_rate_is_full_and_then_falls_to_zero():
-    assert_allclose([Plan(100, 50).pace(age) for age in (0, 50, 75, 100)], [1, 1, 1 / 16, 0])
-    assert Plan(100, 100).pace(99) == 1

@@ -11,11 +11,11 @@ from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import log_mean
 from rbmjax.model import RBM, Units, sketch
-from rbmjax.modes.clusters import partition
+from rbmjax.modes.clusters import Clusters, find_clusters
 from rbmjax.modes.mixtures import complete
 
 _MOST_ROWS = 2000
-_NUM_CHAINS, _NUM_STEPS, _NUM_COMPONENTS = 512, 30, 16
+_NUM_CHAINS, _NUM_STEPS = 512, 30
 _PATIENCE = 3  # Times the best age. The likelihood can rest for long before it rises again.
 _EARLIEST = 100  # Updates.
 
@@ -23,14 +23,20 @@ _EARLIEST = 100  # Updates.
 class Monitor:
     """Rough log-likelihoods of named sets of rows, each in a fraction of a second.
 
-    ln Z comes from a short annealing that starts in the clusters of the training `rows`, with
+    ln Z comes from a short annealing that starts in the `clusters` of the training `rows`, with
     chains of its own. It misses a mode far from the data, and the likelihoods are then too high.
     """
 
-    def __init__(self, units: Units, rows: np.ndarray, sets: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self,
+        units: Units,
+        rows: np.ndarray,
+        sets: Mapping[str, np.ndarray],
+        clusters: Clusters | None = None,
+    ) -> None:
         self._rows = _some(rows)
         embedded = units.embed(self._rows)
-        self._membership = partition(embedded, _NUM_COMPONENTS).membership(embedded)
+        self._membership = (clusters or find_clusters(embedded)).partition().membership(embedded)
         self._sets = {name: _some(visible) for name, visible in sets.items()}
 
     def measure(self, key: Array, model: RBM) -> dict[str, float]:

@@ -13,7 +13,7 @@ from jax import Array
 from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.model import RBM
-from rbmjax.modes.clusters import find_clusters
+from rbmjax.modes.clusters import Clusters, find_clusters
 
 TOLERANCE = 0.1
 """The share of the mass that may lie in other clusters than the data's."""
@@ -28,13 +28,20 @@ class Outcome(NamedTuple):
 
 
 def judge_training(
-    key: Array, model: RBM, rows: np.ndarray, metrics: Mapping[str, float] | None = None
+    key: Array,
+    model: RBM,
+    rows: np.ndarray,
+    metrics: Mapping[str, float] | None = None,
+    clusters: Clusters | None = None,
 ) -> Outcome:
-    """Judge a trained model by its training `rows`, and by the `metrics` of the last update."""
+    """Judge a trained model by its training `rows`, and by the `metrics` of the last update.
+
+    `clusters` are those of the rows, if they have been found already.
+    """
     metrics = metrics or {}
     annealed = anneal(key, model, rows, QUICK)
     embedded = model.units.embed(rows)
-    cells = find_clusters(embedded).cells
+    cells = (clusters or find_clusters(embedded)).cells
     of_data = np.asarray(cells.membership(embedded), float).mean(0)
     of_model, _ = annealed.mean(np.asarray(cells.membership(model.units.embed(annealed.visible))))
     distance = np.abs(of_model - of_data).sum() / 2

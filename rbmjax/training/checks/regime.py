@@ -12,15 +12,9 @@ from rbmjax.analysis.dynamics.decay import Time
 from rbmjax.analysis.dynamics.mixing import slowest
 from rbmjax.analysis.dynamics.thermalisation import thermalisation
 from rbmjax.model import RBM
+from rbmjax.training.methods import METHODS
 
 _AGE_PER_SWEEP = 80  # Of a probe, which holds all of them to a few percent of the run's sweeps.
-_ASSISTED = "jump", "tethered", "ptt", "pt"
-_MEANINGS = {
-    "pcd": "Its persistent chains may lag behind the model: trust the verdict, not their looks.",
-    "cd": "The model learns to leave the data where they are, and may give nothing from noise.",
-    "rdm": "The model learns a sampling procedure: replay it, with sample --method replay.",
-    "tap": "The model learns for the TAP dynamics: replay them, with sample --method replay.",
-}
 
 
 class Regime(NamedTuple):
@@ -40,8 +34,8 @@ class Regime(NamedTuple):
         if self.name == "equilibrium":
             return f"equilibrium: {times}. The model learns a distribution."
         meaning = f"The moves of {self.method} stand in for them, and the verdict says how well."
-        return f"{self.name} since update {self.since:,}: {times}. " + _MEANINGS.get(
-            self.method, meaning
+        return (
+            f"{self.name} since update {self.since:,}: {times}. {_warning(self.method) or meaning}"
         )
 
 
@@ -82,9 +76,15 @@ def find_regime(method: str, history: Sequence[Mapping[str, float]]) -> Regime |
         bool(last["mixing_time_is_bound"]),
     )
     return Regime(
-        "equilibrium" if mixes[-1] else "assisted" if method in _ASSISTED else "out of equilibrium",
+        "equilibrium" if mixes[-1] else "out of equilibrium" if _warning(method) else "assisted",
         method,
         int(last["sweeps"]),
         time,
         int(rows[first]["age"]),
     )
+
+
+def _warning(method: str) -> str | None:
+    if method not in METHODS:
+        return "Whether the estimator makes up for that, the verdict says."
+    return METHODS[method].warning

@@ -22,12 +22,12 @@ from rbmjax.core.product import matmul
 from rbmjax.model import RBM, hidden_mean, statistics
 from rbmjax.model.rbm import features
 from rbmjax.model.units import BINARY
-from rbmjax.modes.clusters import Cells, partition
+from rbmjax.modes.clusters import NUM_CELLS, Cells, Clusters, find_clusters
 from rbmjax.modes.search import scout
 from rbmjax.sampling import gibbs, run
 from rbmjax.sampling import jump as kernel
 from rbmjax.tether.directions import MAX_CHOSEN_DIMS
-from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.estimator import Estimator, Method, ModelTerm
 
 _MEMORY = 0.7  # Of the hidden means, from one batch to the next.
 _FEWEST_ROWS = 125  # Of a batch, that the proposal learns from.
@@ -45,7 +45,10 @@ class JumpState(NamedTuple):
 
 
 def jump(
-    num_chains: int = 500, num_sweeps: int = 1, num_components: int = 32, jumping: float = 1.0
+    num_chains: int = 500,
+    num_sweeps: int = 1,
+    num_components: int = NUM_CELLS,
+    jumping: float = 1.0,
 ) -> Estimator:
     """PCD with jumps of the hidden layer. It needs no order parameter.
 
@@ -65,8 +68,10 @@ def jump(
         others, _ = gibbs.step(gibbs_key, model, kernel.State(chains.visible[count:]))
         return kernel.State(jnp.concatenate([others.visible, jumped.visible])), info
 
-    def init(key: Array, model: RBM, rows: np.ndarray) -> JumpState:
-        cells = partition(model.units.embed(rows), num_components)
+    def init(
+        key: Array, model: RBM, rows: np.ndarray, clusters: Clusters | None = None
+    ) -> JumpState:
+        cells = (clusters or find_clusters(model.units.embed(rows))).partition(num_components)
         chains = kernel.init(jax.random.choice(key, rows, (num_chains,)))
         totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
         modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
@@ -131,3 +136,6 @@ def _proposal(totals: Array, counts: Array, scouted: kernel.Proposal) -> kernel.
 
 def _record_acceptance(state: kernel.State, info: kernel.Info) -> Array:
     return info.accepted
+
+
+METHOD = Method(jump)

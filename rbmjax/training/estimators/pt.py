@@ -11,7 +11,7 @@ from rbmjax.analysis.equilibrium.ladder import check_ladder
 from rbmjax.core.errors import require_positive
 from rbmjax.model import RBM, statistics
 from rbmjax.sampling import run, tempering
-from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.estimator import Estimator, Method, ModelTerm
 
 _ADAPTATION = 0.02  # The share of the way to an even ladder that one update goes.
 
@@ -55,3 +55,6 @@ def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Esti
 
 def _record(state: tempering.State, info: tempering.Info) -> tuple[Array, Array]:
     return info.acceptance.mean(1), info.round_trip
+
+
+METHOD = Method(pt)

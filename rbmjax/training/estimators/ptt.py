@@ -16,7 +16,7 @@ from rbmjax.analysis.equilibrium.ladder import check_ladder
 from rbmjax.core.errors import require_positive
 from rbmjax.model import RBM, statistics
 from rbmjax.sampling import gibbs, run, tempering
-from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.training.estimator import Estimator, Method, ModelTerm
 
 _FREEZE_AT, _COLLAPSE_AT = 0.3, 0.1  # Acceptances.
 _RESERVOIR = 10  # Times the chains.
@@ -93,3 +93,6 @@ def _freeze(key: Array, model: RBM, state: TrajectoryState) -> TrajectoryState:
 
 def _go_back(state: TrajectoryState) -> TrajectoryState:
     return state._replace(chains=state.reservoir[-len(state.chains) :], rate=state.rate / 2)
+
+
+METHOD = Method(ptt)

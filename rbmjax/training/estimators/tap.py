@@ -1,6 +1,5 @@
 """The model term from the TAP equations (Gabrié, Tramel and Krzakala, 2015)."""
 
-import numpy as np
 from jax import Array
 
 from rbmjax.analysis.dynamics.short_runs import Procedure, Start, start_field
@@ -9,8 +8,8 @@ from rbmjax.core.errors import require_positive
 from rbmjax.model import RBM, expansion
 from rbmjax.sampling import mean_field, run
 from rbmjax.sampling import tap as kernel
-from rbmjax.training.estimator import Estimator, ModelTerm
-from rbmjax.training.estimators.plain_chains import fresh_states
+from rbmjax.training.estimator import Estimator, Method, ModelTerm
+from rbmjax.training.estimators.plain_chains import batch_states, fresh_states
 
 
 def tap(
@@ -31,7 +30,7 @@ def tap(
         key: Array, model: RBM, field: Array, batch: Array, pace: Array
     ) -> tuple[Array, ModelTerm]:
         if chain_start == "data":
-            starts = batch[np.arange(num_chains) % len(batch)]
+            starts = batch_states(key, batch, num_chains)
         else:
             starts = fresh_states(key, model, field, num_chains)
         means = kernel.init(model, split(starts))
@@ -45,3 +44,10 @@ def tap(
 
 def _change(state: kernel.State, info: kernel.Info) -> Array:
     return info.change.mean()
+
+
+METHOD = Method(
+    tap,
+    warning="The model learns for the TAP dynamics: replay them, with sample --method replay.",
+    procedure=lambda own: Procedure("tap", own["num_sweeps"], own["chain_start"], own["damping"]),
+)

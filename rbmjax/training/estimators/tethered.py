@@ -11,10 +11,12 @@ from rbmjax import tether
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.memory import require_memory
 from rbmjax.model import RBM, statistics
+from rbmjax.modes import Components
 from rbmjax.modes.directions import Directions, choose_directions
 from rbmjax.modes.search import scout
-from rbmjax.sampling import tethered as kernel
-from rbmjax.training.estimator import Estimator, ModelTerm
+from rbmjax.sampling import tethered as sweeps
+from rbmjax.tether import Kernel
+from rbmjax.training.estimator import Estimator, Method, ModelTerm
 from rbmjax.training.windows.layout import Layout, default_chains, is_inside, lay_out
 from rbmjax.training.windows.weighing import TetheredState, fill, weigh
 
@@ -30,6 +32,7 @@ def tethered(
     num_dims: int | None = None,
     stiffness: float | None = None,
     spacing: float | None = None,
+    kernel: Kernel | None = None,
 ) -> Estimator:
     """Chains held in windows that cover the data, weighted by the p(m̂) that their forces give.
 
@@ -40,14 +43,19 @@ def tethered(
         num_dims: How many directions. By default, those above a gap in the spectrum, up to four.
         stiffness: α. By default 100 times the sites.
         spacing: Between windows. By default as fine as the chains allow.
+        kernel: A tethered sweep in the place of `sampling.tethered.step`.
     """
     require_positive(num_chains=num_chains, num_sweeps=num_sweeps)
     require_positive(num_dims=num_dims, stiffness=stiffness, spacing=spacing)
     if isinstance(directions, str) and directions == "weights":
         raise InputError("an untrained model's weights give no directions: use 'data' or your own")
 
-    def init(key: Array, model: RBM, rows: np.ndarray) -> TetheredState:
-        chosen = choose_directions(model, rows, directions, num_dims)
+    sweep = kernel or sweeps.step
+
+    def init(
+        key: Array, model: RBM, rows: np.ndarray, components: Components | None = None
+    ) -> TetheredState:
+        chosen = choose_directions(model, rows, directions, num_dims, components)
         points = _order(model, chosen, rows)
         count = num_chains or default_chains(chosen, points, spacing)
         require_memory(
@@ -58,22 +66,27 @@ def tethered(
         )
         alpha = stiffness or tether.default_stiffness(chosen, per_site=100)
         layout = lay_out(chosen, points, points[:0], count, alpha, spacing)
-        return _fill(key, model, chosen, layout, rows)
+        return _fill(key, sweep, model, chosen, layout, rows)
 
     def step(
         key: Array, model: RBM, state: TetheredState, batch: Array, pace: Array
     ) -> tuple[TetheredState, ModelTerm]:
-        state, weights, metrics = weigh(key, kernel.step, model, state, num_sweeps, pace)
+        state, weights, metrics = weigh(key, sweep, model, state, num_sweeps, pace)
         return state, ModelTerm(statistics(model, state.chains.visible, weights), metrics)
 
     def revise(key: Array, model: RBM, state: TetheredState, rows: np.ndarray) -> TetheredState:
-        return _follow_modes(key, model, state, rows, spacing)
+        return _follow_modes(key, sweep, model, state, rows, spacing)
 
     return Estimator(init, step, revise)
 
 
 def _follow_modes(
-    key: Array, model: RBM, state: TetheredState, rows: np.ndarray, spacing: float | None
+    key: Array,
+    kernel: Kernel,
+    model: RBM,
+    state: TetheredState,
+    rows: np.ndarray,
+    spacing: float | None,
 ) -> TetheredState:
     """Lay the windows out afresh if a mode that may carry weight lies outside them."""
     scout_key, fill_key = jax.random.split(key)
@@ -86,15 +99,23 @@ def _follow_modes(
         return state
     points, stiffness = _order(model, directions, rows), layout.windows.stiffness
     layout = lay_out(directions, points, modes, len(visible), stiffness, spacing)
-    return _fill(fill_key, model, directions, layout, np.concatenate([visible, found]))
+    return _fill(fill_key, kernel, model, directions, layout, np.concatenate([visible, found]))
 
 
 def _fill(
-    key: Array, model: RBM, directions: np.ndarray, layout: Layout, states: np.ndarray
+    key: Array,
+    kernel: Kernel,
+    model: RBM,
+    directions: np.ndarray,
+    layout: Layout,
+    states: np.ndarray,
 ) -> TetheredState:
     order = _order(model, directions, states)
-    return fill(key, kernel.step, model, directions, layout, kernel.init(states), order)
+    return fill(key, kernel, model, directions, layout, sweeps.init(states), order)
 
 
 def _order(model: RBM, directions: np.ndarray, visible: np.ndarray) -> np.ndarray:
     return tether.order_parameters(directions, model.units.embed(visible))
+
+
+METHOD = Method(tethered)

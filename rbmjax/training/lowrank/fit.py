@@ -10,10 +10,12 @@ from scipy.special import expit
 
 from rbmjax import tether
 from rbmjax.analysis.equilibrium.mesh import MAX_DIMS, make_mesh
-from rbmjax.core.errors import InputError, require_positive
+from rbmjax.core.errors import InputError, require_count
 from rbmjax.model import RBM
+from rbmjax.modes import Components, find_components
 from rbmjax.modes.directions import given_directions
 from rbmjax.modes.rows import reference_rows
+from rbmjax.tether.directions import MAX_CHOSEN_DIMS, leading_directions
 from rbmjax.training.lowrank.hyperplanes import fit_hyperplanes
 
 DEFAULT_HIDDEN = 16
@@ -28,6 +30,7 @@ def fit_low_rank(
     num_hidden: int = DEFAULT_HIDDEN,
     directions: np.ndarray | None = None,
     sample_weights: np.ndarray | None = None,
+    components: Components | None = None,
 ) -> RBM:
     """An ordinary RBM, which `rbmjax.analysis.solve` can sum and sample. Nothing here is random.
 
@@ -38,6 +41,7 @@ def fit_low_rank(
         directions: (dims, visible) vectors for the weights to span. By default they are the slopes
             of the sites' logits along the leading principal components.
         sample_weights: One per row.
+        components: Those of the data, if they have been found already.
 
     >>> rows = np.random.default_rng(0).random((2000, 60)) < np.resize([0.2, 0.2, 0.7], (2000, 1))
     >>> model = fit_low_rank(rows)
@@ -45,14 +49,19 @@ def fit_low_rank(
     >>> print(f"{(exact.sample(jax.random.key(0), model, 5000).mean(1) > 0.45).mean():.1f}")
     0.3
     """
-    require_positive(num_dims=num_dims, num_hidden=num_hidden)
+    require_count(num_dims=num_dims, num_hidden=num_hidden)
     if np.ndim(data) != 2 or not np.isin(data, (0, 1)).all():
         raise InputError("low-rank training takes binary data, with one row per sample")
     rows = reference_rows(np.asarray(data), sample_weights).astype(np.float32)
     if not rows.var(0).any():
         raise InputError("all rows are the same, so there is no direction to learn")
+    if (num_dims or 0) > MAX_DIMS:
+        raise InputError(f"low-rank training takes up to {MAX_DIMS} directions, not {num_dims}")
     if directions is None:
-        axes = tether.principal_directions(rows, num_dims)[: num_dims or MAX_DIMS]
+        variances, vectors, *_ = components or find_components(
+            rows, num_dims or MAX_CHOSEN_DIMS + 1
+        )
+        axes = leading_directions(variances, vectors, num_dims, "the data")[:MAX_DIMS]
     else:
         axes = given_directions((rows.shape[1],), np.asarray(directions), num_dims)
     if len(axes) > MAX_DIMS:

@@ -1,0 +1,85 @@
+"""A run that has no folder."""
+
+import copy
+import json
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from rbmjax.core.errors import InputError
+from rbmjax.data import Dataset
+from rbmjax.model import RBM
+from rbmjax.storage.run_folder import Run
+
+
+class RunInMemory(Run):
+    """All that a `Run` offers, with a `path` of None. It has no checkpoints, and cannot be resumed.
+
+    `rbmjax.export` writes its models to a file.
+    """
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(
+        self,
+        description: dict[str, Any],
+        dataset: Dataset,
+        index: np.ndarray,
+        directions: np.ndarray | None,
+        initial: RBM | None = None,
+    ) -> None:
+        super().__init__(None)  # type: ignore[arg-type]
+        rows = {"index": index, "names": dataset.names, "labels": dataset.labels}
+        self._rows = {name: x for name, x in rows.items() if x is not None}
+        self._description, self._data = json.dumps(description), dataset.visible[index]
+        self._directions, self._initial = directions, initial
+        self._log: dict[str, Any] = {}
+        self._models: dict[int, RBM] = {}
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return dict(json.loads(self._description))
+
+    @property
+    def log(self) -> dict[str, Any]:
+        return copy.deepcopy(self._log)
+
+    @property
+    def ages(self) -> list[int]:
+        return sorted(self._models)
+
+    @property
+    def data(self) -> np.ndarray:
+        return self._data.copy()
+
+    @property
+    def rows(self) -> dict[str, np.ndarray]:
+        return copy.deepcopy(self._rows)
+
+    @property
+    def directions(self) -> np.ndarray | None:
+        return self._directions
+
+    @property
+    def initial(self) -> RBM | None:
+        return self._initial
+
+    def model(self, age: int | None = None) -> RBM:
+        if age is not None and age not in self._models:
+            raise InputError(f"the run kept no model at age {age}. It has {self.ages}")
+        return jax.tree.map(jnp.array, self._models[self.ages[-1] if age is None else age])
+
+    def keep_model(self, age: int, model: RBM) -> None:
+        self._models[age] = jax.tree.map(np.array, model)  # Training reuses the model's buffers.
+
+    def forget_models_after(self, age: int) -> None:
+        self._models = {kept: model for kept, model in self._models.items() if kept <= age}
+
+    def write_log(self, log: dict[str, Any]) -> None:
+        self._log = log
+
+    def __repr__(self) -> str:
+        updates = max(self.ages, default=0)
+        return f"Run in memory: {updates:,} updates by {self.method}, {self.verdict}"
