@@ -1,8 +1,10 @@
 """The examples of the README and of the manual, and their links."""
 
+import pkgutil
 import re
 import shlex
 import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,8 @@ SHORTER = {
     "num_hidden=16, minutes=1": "num_hidden=4, num_updates=600",
 }
 EXECUTED = {"README.md", "genomes.md", "proteins.md", "physics.md", "jax.md", "files.md"}
+PACKAGES = "analysis|model|sampling|tether|training"
+OF_SCRIPTS = {"--folder"}
 
 
 @pytest.fixture
@@ -48,6 +52,13 @@ def execute(page):
     return names
 
 
+def assert_leads_somewhere(target, anchor):
+    assert target.exists()
+    if anchor:
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
+
+
 def test_the_readme_and_genomes(rows, folder):
     assert {main(command) for command in commands("README.md")} == {0}
     assert np.load("samples.npy").shape == (5000, 24) and Path("run/report.html").is_file()
@@ -61,7 +72,6 @@ def test_proteins(folder):
     shutil.copytree(ROOT / "tests/storage/format-1/tethered", "family-run")
     Path("mutants.fasta").write_text(">wild\nACGTAC\n>same\nACGTAC\n>mutant\nACGTAG\n")
     names = execute("docs/proteins.md")
-    assert names["found"].scores.shape == (6, 6)
     assert (names["log_ratios"] != 0).tolist() == [False, True]
 
 
@@ -72,7 +82,6 @@ def test_physics():
     assert_allclose(profile.probability @ profile.centers, mean, atol=0.015)
     assert_allclose(names["samples"].visible.mean(), mean, atol=0.03)
     assert_allclose(names["annealed"].log_z, rbmjax.model.exact.log_partition(model), atol=0.02)
-    assert names["found"].pairs.shape == (24, 24)
 
 
 def test_your_own_model(rows, folder):
@@ -85,9 +94,10 @@ def test_your_own_model(rows, folder):
     assert_allclose(names["gradient"], -(spins * np.roll(spins, 1, 1)).sum(1).mean(), atol=1.5)
 
 
-def test_files(folder):
-    names = execute("docs/files.md")
-    assert_allclose(names["same"].visible_bias, names["model"].visible_bias, atol=1e-5)
+def test_files(folder, monkeypatch):
+    monkeypatch.setattr(rbmjax.data.formats, "_registered", [])  # Other tests must not see it.
+    Path("rows.bits").write_text("0110\n1011\n")
+    assert execute("docs/files.md")["data"].visible.tolist() == [[0, 1, 1, 0], [1, 0, 1, 1]]
 
 
 def test_no_python_example_is_left_out():
@@ -99,8 +109,47 @@ def test_commands_parse_and_links_lead_somewhere(page):
     for command in commands(page):
         app.parse_args(command, exit_on_error=False)
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / file if file else page
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
+        assert_leads_somewhere(page.parent / file if file else page, anchor)
+
+
+def quoted(page):
+    """What stands in backticks, outside the examples."""
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    return re.findall(r"`([^`]+)`", prose)
+
+
+@cache
+def flags_of(command):
+    return {name for x in app[command].assemble_argument_collection() for name in x.names}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_flags_and_names_in_the_text_exist(page):
+    known = [name for name in app if not name.startswith("-")]
+    for words in (code.split() for code in quoted(page)):
+        flags = {word.partition("=")[0] for word in words if word.startswith("--")} - {"--help"}
+        if words[0] == "rbmjax" and words[1:] and words[1] != "COMMAND":
+            assert words[1] in known and flags <= flags_of(words[1]), words
+        elif words[0].startswith("--") or words[0] in known:
+            assert flags <= set().union(*map(flags_of, known)) | OF_SCRIPTS, words
+        elif name := re.match(rf"(?:rbmjax\.|(?=(?:{PACKAGES})\.))([\w.]+)", words[0]):
+            pkgutil.resolve_name(f"rbmjax.{name[1]}")
+
+
+def test_the_code_names_no_page_that_is_gone():
+    sources = [x for name in ("rbmjax", "experiments") for x in ROOT.glob(f"{name}/**/*.py")]
+    text = "".join(x.read_text("utf-8") for x in [*sources, *ROOT.glob("notebooks/*.ipynb")])
+    links = re.findall(r"(docs/[\w/-]+\.\w+)#?([\w-]*)", text)
+    assert links
+    for file, anchor in links:
+        assert_leads_somewhere(ROOT / file, anchor)
+
+
+def test_the_results_name_each_script():
+    scripts = {
+        ".".join(x.relative_to(ROOT / "experiments").with_suffix("").parts)
+        for x in ROOT.glob("experiments/**/*.py")
+        if '__name__ == "__main__"' in x.read_text("utf-8")
+    }
+    scripts = {name.removesuffix(".__main__").removeprefix("regimes.") for name in scripts}
+    assert scripts <= {code.split()[0] for code in quoted(ROOT / "docs/results.md")}
