@@ -48,7 +48,7 @@ class Keeper:
 
     def restore(self, state: TrainState) -> TrainState:
         """The state of the last sound checkpoint, with its clock and journal, or else `state`."""
-        if self._checkpoints is None or self._checkpoints.is_empty:
+        if self._checkpoints is None or not self._checkpoints.ages:
             return state
         state, log, damaged = self._checkpoints.load(state)
         self.saved_age = int(state.age)
@@ -60,7 +60,6 @@ class Keeper:
                 f"warning: the checkpoint of update {age:,} is damaged, and was set aside. "
                 f"The run goes on from that of update {self.saved_age:,}."
             )
-        self._checkpoints.reload()
         by_leader(self.run.write_log, log)
         return state
 
@@ -101,7 +100,7 @@ class Keeper:
 
     def _save(self, snapshot: _Snapshot) -> None:
         if self._checkpoints is not None:
-            self._checkpoints.save(snapshot.age, gather(snapshot.state), snapshot.log)
+            by_leader(self._checkpoints.save, snapshot.age, gather(snapshot.state), snapshot.log)
         self.saved_age, self._saved_at, self._sound = snapshot.age, self.budget.seconds, None
         self._write(self.run.write_log, snapshot.log)
 
@@ -113,18 +112,22 @@ def keep(run: Run, budget: Budget, journal: Journal) -> Iterator[Keeper]:
         yield Keeper(run, None, budget, journal)
         return
     # Orbax takes seconds to import, so `import rbmjax` leaves it out.
-    from rbmjax.storage.checkpoints import open_checkpoints
+    from rbmjax.storage.checkpoints import Checkpoints
 
-    with open_checkpoints(run.path / "checkpoints") as checkpoints:
-        keeper = Keeper(run, checkpoints, budget, journal)
-        try:
-            yield keeper
-        except OSError as error:
-            age = keeper.saved_age
-            left = "start again" if age is None else f"go on from the checkpoint of update {age:,}"
-            advice = f"Once that is mended, --resume will {left}"
-            reason = error.strerror or error
-            raise OSError(f"{run.path} cannot be written: {reason}. {advice}") from error
+    checkpoints = Checkpoints(run.path / "checkpoints")
+    keeper, is_resumed = Keeper(run, checkpoints, budget, journal), bool(checkpoints.ages)
+    try:
+        yield keeper
+    except OSError as error:
+        age, reason = keeper.saved_age, error.strerror or error
+        if is_resumed and age is None:
+            raise OSError(
+                f"{run.path} cannot be read: {error}. That is an error of the disk, and no sign "
+                "of damage to the run. Once it is mended, pass --resume again"
+            ) from error
+        left = "start again" if age is None else f"go on from the checkpoint of update {age:,}"
+        advice = f"Once that is mended, --resume will {left}"
+        raise OSError(f"{run.path} cannot be written: {reason}. {advice}") from error
 
 
 @jax.jit

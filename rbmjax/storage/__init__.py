@@ -1,4 +1,4 @@
-"""Run folders, model files and other libraries' models. Only `checkpoints` loads Orbax."""
+"""Run folders, model files and other libraries' models. Only checkpoints load Orbax."""
 
 from rbmjax.storage.arrays import save_couplings, save_profile
 from rbmjax.storage.models import load_model, save_model

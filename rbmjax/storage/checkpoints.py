@@ -1,107 +1,99 @@
-"""Checkpoints on Orbax. No other module imports it."""
+"""The last states of a run, from which it can go on."""
 
 import hashlib
 import json
-import logging
-import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
 from pathlib import Path
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from orbax.checkpoint import v1 as ocp
 
 from rbmjax.core.errors import InputError
+from rbmjax.storage import orbax_folder
+from rbmjax.storage.atomic import (
+    PARTIAL_SUFFIX,
+    entries,
+    make_folder,
+    partial_beside,
+    sync_folder,
+    sync_tree,
+)
+from rbmjax.storage.orbax_folder import Arrays
 
 KEPT = 2
 TreeT = TypeVar("TreeT")
 
+_EMPTY = "empty_arrays"  # Orbax cannot store them, so the record has their shapes.
+_UNFINISHED = PARTIAL_SUFFIX, ".orbax-checkpoint-tmp"
+
 
 class Checkpoints:
-    """The last `KEPT` states of a run, each with a JSON record. A kill never spoils a saved one.
+    """The last `KEPT` states of a run, each with a JSON record.
 
-    Several processes save and load together, and each passes the whole state.
+    Neither a kill nor a power cut spoils a saved one. Of several processes, one saves the whole
+    state, and each loads it.
     """
 
-    def __init__(self, checkpointer: Any, folder: Path) -> None:
-        self._checkpointer, self._folder = checkpointer, folder
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
     @property
-    def is_empty(self) -> bool:
-        return self._checkpointer.latest is None
+    def ages(self) -> list[int]:
+        """The latest comes first."""
+        names = (entry.name for entry in entries(self._folder))
+        return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
 
     def save(self, age: int, state: Any, record: dict[str, Any]) -> None:
-        # Leaves go by their paths, so that a checkpoint needs none of our classes to be read.
-        # Orbax cannot store empty arrays, which the template has anyway.
-        arrays = {name: np.asarray(_bits(leaf)) for name, leaf in _named(state) if leaf.size}
-        metadata = {"record": record, "digest": _digest(arrays, record)}
+        """Older ones go only when all of this one is on the disk."""
+        leaves = _named(state)
+        arrays = {name: np.asarray(_bits(leaf)) for name, leaf in leaves.items() if leaf.size}
+        record = record | {_EMPTY: {name: x.shape for name, x in leaves.items() if not x.size}}
+        make_folder(self._folder)
+        partial = partial_beside(final := self._folder / str(age))
         try:
-            is_saved = self._checkpointer.save(age, arrays, force=True, custom_metadata=metadata)
-        except ValueError as error:  # What TensorStore makes of a failed write.
-            if code := re.search(r"os_error_code='(\d+)'", str(error)):
-                raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
-            raise
-        if not is_saved:
-            raise RuntimeError(f"Orbax did not save update {age}")
+            metadata = {"record": record, "digest": _digest(arrays, record)}
+            orbax_folder.write(partial, arrays, metadata)
+            sync_tree(partial)
+            partial.rename(final)
+            sync_folder(self._folder)
+            for older in self.ages[KEPT:]:  # Renamed first, so that none is ever seen in part.
+                (self._folder / str(older)).rename(partial_beside(final))
+        finally:
+            for entry in entries(self._folder):
+                if entry.name.endswith(_UNFINISHED):
+                    shutil.rmtree(entry, ignore_errors=True)  # The next save tries again.
 
     def load(self, template: TreeT) -> tuple[TreeT, dict[str, Any], list[int]]:
         """The latest sound state, its record, and the ages of the damaged ones after it.
 
         `template` gives the structure, and shapes are as saved.
         """
-        ages = sorted((saved.step for saved in self._checkpointer.checkpoints), reverse=True)
+        ages = self.ages
         for count, age in enumerate(ages):
             if (found := self._read(age)) is not None:
-                return _restore(template, found[0]), found[1], ages[:count]
+                arrays, record = found
+                return _restore(template, arrays, record.pop(_EMPTY, None)), record, ages[:count]
         raise InputError(
             f"every checkpoint in {self._folder} is damaged. The models of the run are apart from "
             "them: start a new run from the last one with --initial"
         )
 
     def set_aside(self, age: int) -> None:
-        """Move a checkpoint out of Orbax's sight, so that its age can be saved again."""
-        aside = self._folder.with_name("damaged")
-        aside.mkdir(exist_ok=True)
-        (self._folder / str(age)).rename(aside / f"{age}-{len(list(aside.iterdir()))}")
+        """Move a checkpoint out of sight, so that its age can be saved again."""
+        make_folder(aside := self._folder.with_name("damaged"))
+        (self._folder / str(age)).rename(aside / f"{age}-{len(entries(aside))}")
+        sync_folder(self._folder)
 
-    def reload(self) -> None:
-        self._checkpointer.reload()
-
-    def _read(self, age: int) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
-        try:
-            arrays = self._checkpointer.load(age)
-            metadata = self._checkpointer.metadata(age).custom_metadata
-            is_sound = metadata["digest"] == _digest(arrays, metadata["record"])
-        except PermissionError:
-            raise
-        except Exception:  # Orbax has no one type for a file that is missing or garbled.
-            return None
-        return (arrays, metadata["record"]) if is_sound else None
+    def _read(self, age: int) -> tuple[Arrays, dict[str, Any]] | None:
+        match orbax_folder.read(self._folder / str(age)):
+            case arrays, {"record": record, "digest": digest} if digest == _digest(arrays, record):
+                return arrays, record
+        return None
 
 
-@contextmanager
-def open_checkpoints(folder: Path) -> Iterator[Checkpoints]:
-    checkpointer = ocp.training.Checkpointer(
-        folder.resolve(),
-        preservation_policy=ocp.training.preservation_policies.LatestN(KEPT),
-        cleanup_tmp_directories=True,
-    )
-    # A failed save is raised by `save`. Orbax would also log pages on it, and raise it on closing.
-    logger = logging.getLogger("absl")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        yield Checkpoints(checkpointer, folder)
-    finally:
-        with suppress(ValueError, OSError):
-            checkpointer.close()
-        logger.disabled = was_disabled
-
-
-def _digest(arrays: dict[str, np.ndarray], record: dict[str, Any]) -> str:
+def _digest(arrays: Arrays, record: dict[str, Any]) -> str:
     """Orbax itself would not notice every changed byte."""
     digest = hashlib.sha256(json.dumps(record, sort_keys=True).encode())
     for name in sorted(arrays):
@@ -109,22 +101,32 @@ def _digest(arrays: dict[str, np.ndarray], record: dict[str, Any]) -> str:
     return digest.hexdigest()
 
 
-def _restore(template: TreeT, arrays: dict[str, np.ndarray]) -> TreeT:
+def _restore(template: TreeT, arrays: Arrays, empty: dict[str, list[int]] | None) -> TreeT:
     leaves = _named(template)
-    if unmatched := {name for name, leaf in leaves if leaf.size} ^ set(arrays):
+    if empty is None:  # A record need not list them.
+        empty = {name: list(x.shape) for name, x in leaves.items() if not x.size}
+    if unmatched := leaves.keys() ^ (arrays.keys() | empty.keys()):
         raise InputError(
             "the checkpoint was made with another optimiser or estimator: "
             f"{', '.join(sorted(unmatched)[:3])} is in one state and not in the other"
         )
-    restored = [_like(leaf, arrays[name]) if leaf.size else leaf for name, leaf in leaves]
+    restored = [
+        _like(leaf, arrays[name]) if name in arrays else jnp.zeros(empty[name], leaf.dtype)
+        for name, leaf in leaves.items()
+    ]
     return jax.tree.unflatten(jax.tree.structure(template), restored)
 
 
-def _named(tree: Any) -> list[tuple[str, jax.Array]]:
-    return [
-        (jax.tree_util.keystr(path, simple=True, separator="-"), jnp.asarray(leaf))
-        for path, leaf in jax.tree.leaves_with_path(tree)
-    ]
+def _named(tree: Any) -> dict[str, jax.Array]:
+    """Leaves go by their paths, so that a checkpoint needs none of our classes to be read."""
+    leaves: dict[str, jax.Array] = {}
+    for path, leaf in jax.tree.leaves_with_path(tree):
+        name = jax.tree_util.keystr(path, simple=True, separator="-")
+        # The keys of a user's dicts can spell one name twice, and Orbax drops a final slash.
+        while name in leaves or name.endswith("/"):
+            name += "#"
+        leaves[name] = jnp.asarray(leaf)
+    return leaves
 
 
 def _is_key(leaf: jax.Array) -> bool:

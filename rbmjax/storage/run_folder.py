@@ -20,7 +20,14 @@ from rbmjax.storage.arrays import (
     save_arrays,
     write_model,
 )
-from rbmjax.storage.atomic import PARTIAL_SUFFIX, PathName, write_atomically
+from rbmjax.storage.atomic import (
+    PARTIAL_SUFFIX,
+    PathName,
+    entries,
+    make_folder,
+    sync_folder,
+    write_atomically,
+)
 from rbmjax.storage.lock import LOCK
 from rbmjax.training import Regime, find_regime
 
@@ -91,7 +98,7 @@ class Run:
     @property
     def ages(self) -> list[int]:
         """The numbers of updates after which the model was kept."""
-        names = (path.stem for path in (self.path / "models").glob("*.npz"))
+        names = (path.stem for path in entries(self.path / "models") if path.suffix == ".npz")
         return sorted(int(name) for name in names if name.isdecimal())
 
     @property
@@ -146,6 +153,7 @@ class Run:
         for later in self.ages:
             if later > age:
                 self._model_path(later).unlink()
+                sync_folder(self.path / "models")
 
     def write_log(self, log: dict[str, Any]) -> None:
         _write_json(self.path / _LOG, log)
@@ -162,7 +170,7 @@ def is_vacant(path: PathName) -> bool:
     """Whether nothing is at `path` but, at most, a folder with a write that was cut short."""
     path = Path(path)
     if path.is_dir():
-        return all(entry.suffix == PARTIAL_SUFFIX or entry.name == LOCK for entry in path.iterdir())
+        return all(x.suffix == PARTIAL_SUFFIX or x.name.startswith(LOCK) for x in path.iterdir())
     return not path.exists()
 
 
@@ -179,7 +187,7 @@ def write_run(
     It remembers the rows `index` of the data. Names and labels stay unless there are new ones.
     """
     path = Path(path)
-    path.mkdir(parents=True, exist_ok=True)
+    make_folder(path)
     _write_json(path / _DESCRIPTION, {"format_version": FORMAT_VERSION, **description})
     save_array(path / "data.npy", dataset.visible[index])
     rows = {"index": index, "names": dataset.names, "labels": dataset.labels}
@@ -189,7 +197,7 @@ def write_run(
         save_array(path / "directions.npy", directions)
     if initial is not None:
         write_model(path / "initial.npz", initial)
-    (path / "models").mkdir(exist_ok=True)
+    make_folder(path / "models")
     return Run(path)
 
 

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 
@@ -17,7 +18,6 @@ from numpy.testing import assert_array_equal
 import rbmjax
 from rbmjax import InputError
 from rbmjax.runs.journal import Journal
-from rbmjax.storage.checkpoints import open_checkpoints
 from tests.jobs.test_train import SMALL
 
 OPTIONS = SMALL | {"method": "pcd", "num_updates": 60, "resume": True}
@@ -45,15 +45,51 @@ def assert_ends_as(whole, rows, out):
     jax.tree.map(assert_array_equal, run.model(), whole.model())
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_the_run(rows, tmp_path, monkeypatch, whole, number):
-    before = signal.getsignal(number)
+@pytest.mark.parametrize(
+    ("number", "name"), [(signal.SIGINT, "run"), (signal.SIGTERM, "[1] a\\b*")]
+)
+def test_a_signal_saves_the_run_at_any_path(rows, tmp_path, monkeypatch, whole, number, name):
+    before, out = signal.getsignal(number), tmp_path / name
     at_age(monkeypatch, 20, lambda: os.kill(os.getpid(), number))
     with pytest.raises(rbmjax.Interrupted, match=r"saved at update 20\..*--resume"):
-        rbmjax.train(rows, tmp_path, **OPTIONS)
+        rbmjax.train(rows, out, **OPTIONS)
     assert signal.getsignal(number) is before
-    assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["20"]
-    assert_ends_as(whole, rows, tmp_path)
+    assert [path.name for path in (out / "checkpoints").iterdir()] == ["20"]
+    assert_ends_as(whole, rows, out)
+
+
+def test_all_of_a_run_is_on_the_disk_when_it_ends(rows, tmp_path, monkeypatch):
+    """A power cut keeps what was synced: of a file its bytes, and of a folder its names."""
+    synced, fsync = {}, os.fsync
+
+    def content(place):
+        status = os.stat(place)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode):
+            return {x.name: x.inode() for x in os.scandir(place) if x.name[0] != "."}
+        return status.st_size, status.st_mtime_ns
+
+    def note(descriptor):
+        fsync(descriptor)
+        synced[os.fstat(descriptor).st_ino] = content(descriptor)
+
+    monkeypatch.setattr(os, "fsync", note)
+    rbmjax.train(rows, tmp_path / "new/run", **OPTIONS)
+    paths = [tmp_path, *tmp_path.rglob("[!.]*")]
+    assert [path for path in paths if synced.get(path.stat().st_ino) != content(path)] == []
+
+
+def test_a_stale_handle_is_an_error_of_the_disk(rows, tmp_path, monkeypatch, whole):
+    out, sound_open = shutil.copytree(whole.path, tmp_path / "run"), open
+
+    def stale_open(path, *arguments, **options):
+        if str(path).endswith("60/_CHECKPOINT_METADATA"):
+            raise OSError(errno.ESTALE, os.strerror(errno.ESTALE), str(path))
+        return sound_open(path, *arguments, **options)
+
+    monkeypatch.setattr("builtins.open", stale_open)
+    with pytest.raises(OSError, match=rf"read: .*{os.strerror(errno.ESTALE)}.*error of the disk"):
+        rbmjax.train(rows, out, **OPTIONS)
+    assert (out / "checkpoints/60").is_dir() and rbmjax.open_run(out).is_finished
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(rows, tmp_path, monkeypatch, whole):
@@ -77,8 +113,7 @@ def test_divergence_saves_the_last_sound_state(rows, tmp_path):
     run = rbmjax.open_run(tmp_path)
     assert run.ages[-1] == run.metrics["age"][-1] == 18
     assert np.isfinite(run.model().weights).all()
-    with open_checkpoints(tmp_path / "checkpoints") as checkpoints:
-        assert not checkpoints.is_empty
+    assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["18"]
 
 
 def test_a_folder_in_use_is_refused_until_its_process_is_killed(rows, tmp_path, whole):

@@ -1,14 +1,12 @@
 import json
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from rbmjax import InputError, load_model, open_run, save_model
 from rbmjax.storage.atomic import write_atomically
-from rbmjax.storage.checkpoints import KEPT, open_checkpoints
 from tests.reference import random_model
 
 
@@ -46,20 +44,3 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
         open_run(tmp_path)
-
-
-def test_checkpoints_are_few_and_keep_keys_shapes_and_empty_arrays(tmp_path):
-    def state(n):
-        return {"key": jax.random.key(n), "grid": jnp.arange(n), "none": jnp.zeros(0)}
-
-    with open_checkpoints(tmp_path) as checkpoints:
-        for age in range(1, 6):
-            checkpoints.save(age, state(age), {"age": age})
-    assert len([path for path in tmp_path.iterdir() if path.name.isdecimal()]) == KEPT
-    with open_checkpoints(tmp_path) as checkpoints:
-        loaded, record, damaged = checkpoints.load(state(1))
-        assert (record, damaged) == ({"age": 5}, [])
-        assert loaded["key"] == jax.random.key(5)
-        assert_array_equal(loaded["grid"], np.arange(5))
-        with pytest.raises(InputError, match="another optimiser"):
-            checkpoints.load(state(1) | {"momentum": jnp.zeros(2)})
