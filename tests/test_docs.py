@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 import rbmjax
 from rbmjax.cli.app import app, main
+from rbmjax.model import exact
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -78,18 +79,18 @@ def test_proteins(folder):
 def test_physics():
     names = execute("docs/physics.md")
     model, profile = names["model"], names["profile"]
-    mean = rbmjax.model.exact.model_statistics(model).visible.mean()
+    mean = exact.model_statistics(model).visible.mean()
     assert_allclose(profile.probability @ profile.centers, mean, atol=0.015)
     assert_allclose(names["samples"].visible.mean(), mean, atol=0.03)
-    assert_allclose(names["annealed"].log_z, rbmjax.model.exact.log_partition(model), atol=0.02)
+    assert_allclose(names["annealed"].log_z, exact.log_partition(model), atol=0.02)
 
 
 def test_your_own_model(rows, folder):
     names = execute("docs/jax.md")
     by_hand, spins = names["by_hand"], 2.0 * rows - 1
+    before, after = (exact.log_likelihood(names["run"].model(age), rows) for age in (0, 200))
+    assert names["run"].method == "custom" and after.mean() > before.mean() + 3
     assert_allclose(by_hand.probability @ by_hand.centers, rows.mean(), atol=0.015)
-    assert names["chunk"].age == 200
-    assert names["best"].learning_rate == 0.1
     assert_allclose(names["bond"].value, np.tanh(0.5), atol=0.02)
     assert_allclose(names["gradient"], -(spins * np.roll(spins, 1, 1)).sum(1).mean(), atol=1.5)
 
