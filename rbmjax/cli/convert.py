@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from rbmjax.cli.options.effects import excuse, refuse
 from rbmjax.cli.options.inputs import Reading, refuse_overwriting
 from rbmjax.storage.arrays import save_array
 
@@ -20,6 +21,12 @@ def command(
         seed: Of --draw. The same as --draw-seed.
     """
     refuse_overwriting(out, data, reading.labels)
-    reading = reading if seed is None else replace(reading, draw_seed=seed)
+    reading.excuse_labels()
+    if not reading.draw:
+        excuse("without --draw: nothing else is random", seed=seed)
+    elif seed is not None:
+        if reading.draw_seed != seed:
+            refuse("beside --seed, which is the same: pass one", draw_seed=reading.draw_seed)
+        reading = replace(reading, draw_seed=seed)
     save_array(out, reading.load(data).visible)
     print(f"Wrote {out}")

@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from rbmjax import jobs
-from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, contact_separation
+from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES
+from rbmjax.cli.options.effects import refuse
 from rbmjax.cli.options.inputs import Reading, Source, refuse_overwriting
 from rbmjax.cli.options.results import Plot, print_json
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import LARGEST_COUNT, InputError
 from rbmjax.storage import save_couplings, save_table
 from rbmjax.storage.atomic import check_output
 
@@ -56,20 +57,24 @@ def command(
         check_output(table, ".csv")
         refuse_overwriting(table, source.data, reading.labels)
     plot.check(source.data)
-    subject, data = source.open(model, reading)
-    separation = contact_separation(subject.model) if separation is None else separation
-    if separation < 0:
-        raise InputError(f"the separation cannot be negative, and is {separation}")
+    if separation is not None and not 0 <= separation <= LARGEST_COUNT:
+        raise InputError(f"--separation is a number of sites, not {separation}")
+    if gauge != "frequencies":
+        refuse(f"in the gauge {gauge}: do without, or add --gauge frequencies", data=source.data)
+    subject = source.open(model)
+    data = source.read(subject, reading)
     chosen = [*map(_parse_set, sets), *_all_sets(subject.model.num_visible, order)]
     found = jobs.couplings(subject, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
     save_couplings(out, found)
-    i, j = found.ranking(separation).T
+    if separation is not None:
+        found = found._replace(separation=separation)
+    i, j = found.ranking(found.separation).T
     ranked = {"i": i + 1, "j": j + 1, "score": found.scores[i, j]}
     if found.pairs is not None and found.pairs.ndim == 2:
         ranked["coupling"] = found.pairs[i, j]
     if table is not None:
         save_table(table, {"rank": range(1, len(i) + 1), **ranked})
-    plot.save(lambda report: report.plot_contacts(found, separation))
+    plot.save(lambda report: report.plot_contacts(found, found.separation))
 
     best = {name: column[:_NUM_SHOWN] for name, column in ranked.items()}
     if json:
@@ -94,6 +99,8 @@ def _all_sets(num_sites: int, order: int | None) -> list[tuple[int, ...]]:
         return []
     if not 2 <= order <= num_sites:
         raise InputError(f"the order is from 2 to the {num_sites} sites, not {order}")
-    if (count := math.comb(num_sites, order)) > _MOST_SETS:
-        raise InputError(f"there are {count:,} sets of {order} sites: choose some with --sets")
+    if math.comb(num_sites, order) > _MOST_SETS:
+        raise InputError(
+            f"there are over {_MOST_SETS:,} sets of {order} sites: choose some with --sets"
+        )
     return list(itertools.combinations(range(num_sites), order))

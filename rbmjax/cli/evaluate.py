@@ -1,27 +1,30 @@
 """rbmjax evaluate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import Parameter
 
 from rbmjax import jobs
-from rbmjax.analysis.equilibrium.likelihood import LogZMethod
+from rbmjax.analysis.equilibrium.methods import METHODS, choices
+from rbmjax.cli.options.effects import excuse, given, refuse
 from rbmjax.cli.options.inputs import HeldOut, Reading, Source
 from rbmjax.cli.options.machines import Machine
-from rbmjax.cli.options.methods import Heating, Work, given, make_config, method_for
+from rbmjax.cli.options.methods import Heating, Work, choose
 from rbmjax.cli.options.results import announce
 from rbmjax.core.errors import InputError
+
+MethodName: TypeAlias = Literal[choices("ln Z")]  # type: ignore[valid-type]
 
 
 def command(
     model: Path,
     /,
     *,
-    method: LogZMethod = "auto",
-    exact: Annotated[bool, Parameter(negative="--no-exact")] = True,
+    method: MethodName = "auto",
+    exact: Annotated[bool | None, Parameter(negative="--no-exact")] = None,
     json: bool = False,
-    seed: int = 0,
+    seed: int | None = None,
     held_out: HeldOut = HeldOut(),
     source: Source = Source(),
     work: Work = Work(),
@@ -37,21 +40,26 @@ def command(
         model: A run folder, a model .npz or an .h5 of rbms.
         method: auto sums exactly where that takes seconds, and anneals otherwise.
             static is for weights of a rank up to 3.
-        exact: With --no-exact, auto uses Monte Carlo for every model.
+        exact: Make auto sum exactly however long that takes, or use Monte Carlo for every model.
         json: Print the result as one JSON object.
-        seed: Of all random numbers.
+        seed: Of all random numbers. 0 by default.
     """
-    options = given(work, heating)
-    if method == "exact" and (options or not exact):
-        raise InputError("an exact sum takes no option of the Monte Carlo methods")
-    config = None
-    if options or not exact:
-        config = make_config(method_for(options) if method == "auto" else method, options)
-    subject, data = source.open(model, reading)
-    if (test := held_out.load(reading, subject.model)) is None:
+    if held_out.test is None:
         raise InputError("pass the data to score with --test")
+    if exact is not None and method != "auto" and exact != (method == "exact"):
+        situation = f"beside --method {method}: pass one of the two"
+        refuse(situation, exact=exact, no_exact=not exact)
+    subject = source.open(model)
+    options = given(work, heating, no_exact=exact is False and method == "auto")
+    name, config = choose("exact" if exact else method, "ln Z", subject.model, options)
+    if not METHODS[name].is_random:
+        excuse(f"on the method {name}, which draws no random numbers", seed=seed)
+    test = held_out.load(reading, subject.model, source.data)
+    assert test is not None
+    data = source.read(subject, reading, held_out.test, held_out.withheld)
+    source.warn_of_selection(reading)
     result = jobs.evaluate(
-        subject, test, data, method=method, config=config, devices=machine.devices, seed=seed
+        subject, test, data, method=name, config=config, devices=machine.devices, seed=seed or 0
     )
     announce(
         str(result),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rbmjax.cli.options.inputs import Reading, refuse_overwriting
 from rbmjax.cli.options.results import announce
+from rbmjax.core.errors import require_count
 from rbmjax.jobs import train_low_rank
 from rbmjax.storage import save_model
 from rbmjax.storage.arrays import read_array
@@ -39,7 +40,9 @@ def command(
         seed: Of the draws that check ln Z. The model does not depend on it.
     """
     check_output(out, ".npz")
-    refuse_overwriting(out, data, reading.labels)
+    refuse_overwriting(out, data, reading.labels, directions, sample_weights)
+    require_count(num_dims=dims, num_hidden=hidden)
+    reading.excuse_labels()
     fitted = train_low_rank(
         reading.load(data),
         dims,

@@ -35,7 +35,8 @@ def command(
     """
     plot.check(source.data)
     config = MixingConfig(max_sweeps, chains, target_error)
-    result = jobs.mixing(*source.open(model, reading), config=config, seed=seed)
+    subject = source.open(model)
+    result = jobs.mixing(subject, source.read(subject, reading), config=config, seed=seed)
     plot.save(lambda report: report.plot_mixing(result))
     decay = result.autocorrelation
     announce(

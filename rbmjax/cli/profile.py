@@ -5,7 +5,7 @@ from pathlib import Path
 from rbmjax import jobs
 from rbmjax.cli.options.inputs import Order, Reading, Source, refuse_overwriting
 from rbmjax.cli.options.machines import Cluster
-from rbmjax.cli.options.methods import Surveying, Work, given, make_config
+from rbmjax.cli.options.methods import Surveying, Work, survey_config
 from rbmjax.cli.options.results import announce
 from rbmjax.runs.hosts import is_leader
 from rbmjax.storage import save_profile
@@ -37,11 +37,14 @@ def command(
         seed: Of all random numbers.
     """
     check_output(out, ".npz")
-    refuse_overwriting(out, model, source.data)
-    config = make_config("tethered", given(work, surveying))
+    refuse_overwriting(out, model, source.data, reading.labels)
+    config = survey_config(work, surveying)
     options = order.keywords(surveying.dims)
     options["devices"] = cluster.join()
-    profile = jobs.profile(*source.open(model, reading), config=config, seed=seed, **options)
+    subject = source.open(model)
+    data = source.read(subject, reading)
+    source.warn_of_selection(reading)
+    profile = jobs.profile(subject, data, config=config, seed=seed, **options)
     if is_leader():
         save_profile(out, profile)
         announce(f"Wrote {out}", profile.verdict, json, out=str(out), **profile.details)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rbmjax.cli.options.methods import Surveying, Work, given, make_config
+from rbmjax.cli.options.methods import Surveying, Work, survey_config
 from rbmjax.cli.options.results import announce
 from rbmjax.jobs import write_report
 
@@ -11,6 +11,7 @@ def command(
     run: Path,
     /,
     *,
+    out: Path | None = None,
     labels: Path | None = None,
     label_column: str | None = None,
     seed: int = 0,
@@ -23,17 +24,18 @@ def command(
 
     Args:
         run: A run folder.
+        out: Write this .html file instead.
         labels: Of the training rows, to colour them by. By default those that training was given.
         label_column: Of a table of labels: its heading, or its number from 1.
         seed: Of all random numbers.
     """
-    config = make_config("tethered", given(work, surveying))
     report = write_report(
         run,
+        out=out,
         labels=labels,
         label_column=label_column,
         num_dims=surveying.dims,
-        config=config,
+        config=survey_config(work, surveying),
         seed=seed,
     )
     announce(f"Wrote {report.path}", report.verdict)

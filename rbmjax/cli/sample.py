@@ -1,32 +1,28 @@
 """rbmjax sample."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import Parameter
 
 from rbmjax import jobs
+from rbmjax.analysis.equilibrium.methods import METHODS, choices
+from rbmjax.cli.options.effects import given, refuse
 from rbmjax.cli.options.inputs import Order, Reading, Source, refuse_overwriting
 from rbmjax.cli.options.machines import Machine
-from rbmjax.cli.options.methods import (
-    Heating,
-    ShortRun,
-    Surveying,
-    Work,
-    given,
-    make_config,
-    method_for,
-)
+from rbmjax.cli.options.methods import Heating, ShortRun, Surveying, Work, choose
 from rbmjax.cli.options.results import announce
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import InputError, require_count
 from rbmjax.data.alphabets import letters_of
-from rbmjax.jobs.sample import SampleMethod, choose_method
 from rbmjax.model import RBM
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import save_array
 from rbmjax.storage.atomic import check_output
 from rbmjax.storage.text import FASTA_SUFFIXES, save_sequences
+
+MethodName: TypeAlias = Literal[choices("samples")]  # type: ignore[valid-type]
+
+_NOT_FOR_CLAMP = "size", "labels", "label_column", "only", "missing"
 
 
 def command(
@@ -35,7 +31,7 @@ def command(
     *,
     samples: Annotated[int, Parameter(alias="-n")],
     out: Path,
-    method: SampleMethod = "auto",
+    method: MethodName = "auto",
     clamp: str | None = None,
     json: bool = False,
     seed: int = 0,
@@ -65,28 +61,40 @@ def command(
     is_fasta = out.suffix in FASTA_SUFFIXES
     check_output(out, out.suffix if is_fasta else ".npy")
     refuse_overwriting(out, model, source.data, order.directions, clamp, reading.labels)
-    tether, options = order.keywords(surveying.dims), given(work, surveying, heating, short_run)
-    has_tether = any(x is not None for x in tether.values())
-    name = choose_method(method, method_for(options), has_tether, clamp is not None)
-    config = make_config(name, options)
-    subject, data = source.open(model, reading)
+    require_count(num_samples=samples)
+    subject = source.open(model)
+    options = given(order, surveying, work, heating, short_run, clamp=clamp)
+    name, config = choose(method, "samples", subject.model, options)
+    procedure = subject.procedure_of(name, config)
+    if procedure is not None:
+        short_run.check(procedure)
+    if clamp is not None and source.data is None:
+        situation = "on the rows of --clamp, which are all taken, with their empty cells"
+        refuse(situation, **{name: vars(reading)[name] for name in _NOT_FOR_CLAMP})
     letters = _alphabet(subject.model, reading.alphabet) if is_fasta else None
+    if is_fasta and source.data is None and clamp is None:
+        reading = reading.without(["alphabet"])  # It has named the letters to write.
+    data = source.read(subject, reading, clamp)
+    if procedure is None or procedure.start == "noise":
+        if "directions" not in METHODS[name].inputs:
+            source.refuse_selection(subject, reading, data)
+        source.warn_of_selection(reading)
     partial = None
     if clamp is not None:
-        as_given = replace(reading, size=None, labels=None, label_column=None, only=None)
-        partial = as_given.load(clamp, subject.model, keep_missing=True)
-    if subject.procedure and method == "auto" and name != "short-run":
+        as_given = reading.without(_NOT_FOR_CLAMP)
+        partial = as_given.load(clamp, subject.model, beside=source.data, keep_missing=True)
+    if subject.procedure and method == "auto" and procedure is None:
         console.print(f"note: the model was trained for {subject.procedure}: see --method replay")
     drawn = jobs.sample(
         subject,
         samples,
         data,
-        method=method,
+        method=name,
         config=config,
         clamp=partial,
         devices=machine.devices,
         seed=seed,
-        **tether,
+        **order.keywords(surveying.dims),
     )
     if letters is None:
         save_array(out, drawn.visible)

@@ -9,10 +9,10 @@ from cyclopts import Parameter
 from rbmjax import jobs
 from rbmjax.analysis import Procedure
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES
+from rbmjax.cli.options.effects import excuse, given, refuse
 from rbmjax.cli.options.inputs import HeldOut, Reading, Source
-from rbmjax.cli.options.methods import ShortRun, Work, given
+from rbmjax.cli.options.methods import ShortRun
 from rbmjax.cli.options.results import Plot, print_json
-from rbmjax.core.errors import InputError
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     generated: str | None = None,
     block_size: int | None = None,
     json: bool = False,
-    seed: int = 0,
+    seed: int | None = None,
     plot: Plot = Plot(),
     held_out: HeldOut = HeldOut(),
     source: Source = Source(),
@@ -39,25 +39,37 @@ def command(
         model: A run folder, a model .npz or an .h5 of rbms.
         times: Numbers of sweeps. By default the powers of two up to 1,024, and the run's k.
         samples: In every set, or as many as the smallest has.
-        generated: Score the samples in this file instead.
+        generated: Score the samples in this file instead. The options for reading apply to it if
+            neither --data nor --test is given.
         block_size: Chains that run at a time. 512 by default. Raise it on an accelerator.
         json: Print the scores as one JSON object.
-        seed: Of all random numbers.
+        seed: Of all random numbers. 0 by default.
     """
     plot.check(source.data, held_out.test)
-    if generated is not None and plot.plot is not None:
-        raise InputError("--plot shows scores against time, and --generated samples have none")
-    subject, data = source.open(model, reading)
-    options = given(short_run, Work(block_size=block_size))
+    if generated is not None:
+        situation = "on --generated samples, which have no times or chains"
+        refuse(f"{situation}: pass one of the two", short_run, plot, times=times)
+        excuse(situation, block_size=block_size, seed=seed, age=source.age)
+    subject, options = source.open(model), given(short_run, block_size=block_size)
+    procedure = replace(subject.procedure or Procedure(), **options)
+    short_run.check(procedure)
+    test = held_out.load(reading, subject.model, source.data)
+    data = scored = None
+    if generated is not None and source.data is None and test is None:
+        reading.excuse_labels()
+        scored = reading.load(generated, subject.model)
+    else:
+        data = source.read(subject, reading, held_out.test, held_out.withheld)
+        scored = None if generated is None else Reading().load(generated, subject.model)
     table = jobs.score(
         subject,
-        held_out.load(reading, subject.model),
+        test,
         data,
         times=times,
-        procedure=replace(subject.procedure or Procedure(), **options) if options else None,
-        samples=None if generated is None else Reading().load(generated, subject.model),
+        procedure=procedure if scored is None else None,
+        samples=scored,
         num_samples=samples,
-        seed=seed,
+        seed=seed or 0,
     )
     plot.save(lambda report: report.plot_scores(table))
     if json:

@@ -27,7 +27,8 @@ def command(
         json: Print every age's values, overlaps and magnetisations as one JSON object.
     """
     plot.check(source.data)
-    result = jobs.spectrum(*source.open(model, reading), num_modes=modes)
+    subject = source.open(model)
+    result = jobs.spectrum(subject, source.read(subject, reading), num_modes=modes)
     plot.save(lambda report: report.plot_spectrum(result))
     if json:
         by_age = {k: x for k, x in result._asdict().items() if k not in ("vectors", "components")}

@@ -8,6 +8,7 @@ from rbmjax.analysis import Couplings
 from rbmjax.analysis.quality import summaries
 from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, Gauge
 from rbmjax.core.errors import InputError
+from rbmjax.core.rounding import require_range
 from rbmjax.data import DataSource
 from rbmjax.model import Potts
 from rbmjax.runs.subject import ModelSource, open_subject
@@ -31,6 +32,7 @@ def couplings(
     The gauge `frequencies` averages over those of `data`, or of a run folder's own rows.
     """
     subject = open_subject(model, age)
+    require_range(subject.model)
     if isinstance(gauge, str) and gauge == "frequencies":
         if (rows := subject.training_rows(data)) is None:
             raise InputError("the frequencies of a bare model need its training set: pass --data")

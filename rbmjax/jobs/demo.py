@@ -6,11 +6,12 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import InputError, require_count
 from rbmjax.data import clusters, load_data
 from rbmjax.jobs.train import train
 from rbmjax.jobs.write_report import Report, write_report
 from rbmjax.model import exact
+from rbmjax.runs.settings import keys_of
 from rbmjax.storage import Run
 from rbmjax.storage.atomic import PathName
 from rbmjax.storage.run_folder import is_vacant
@@ -50,6 +51,8 @@ def demo(
 
     `out` gets the two run folders. The report is in that of the tethered run.
     """
+    require_count(num_updates=num_updates)
+    keys_of(seed)
     out = Path(out)
     if not is_vacant(out):
         raise InputError(f"{out} already exists: remove it, or choose another folder with --out")

@@ -1,12 +1,11 @@
 """The likelihood of held-out data under a model, a file or a run."""
 
 from rbmjax import analysis
-from rbmjax.analysis import AnnealingConfig, TemperingConfig
-from rbmjax.analysis.equilibrium.likelihood import LogZMethod
+from rbmjax.analysis.equilibrium import methods
 from rbmjax.core.devices import Devices, use_devices
 from rbmjax.data import DataSource
 from rbmjax.runs.settings import keys_of
-from rbmjax.runs.subject import ModelSource, open_subject
+from rbmjax.runs.subject import ModelSource, open_subject, warn_of_idle_aids
 from rbmjax.runs.terminal import progress_bar
 
 
@@ -15,25 +14,18 @@ def evaluate(
     test: DataSource,
     data: DataSource | None = None,
     *,
-    method: LogZMethod = "auto",
-    config: AnnealingConfig | TemperingConfig | None = None,
+    method: str = "auto",
+    config: object = None,
     devices: Devices = None,
     age: int | None = None,
     seed: int = 0,
     progress: bool = True,
 ) -> analysis.Evaluation:
     """The log-likelihood of `test` and ln Z, as `rbmjax.analysis.evaluate` gives them."""
-    subject = open_subject(model, age)
-    rows, held_out = subject.training_rows(data), subject.load(test).visible
-    earlier = subject.trajectory() if method == "trajectory" else ()
+    key, subject = keys_of(seed)[0], open_subject(model, age)
+    name = methods.resolve(method, "ln Z", subject.model, {}, config)
+    warn_of_idle_aids(name, None, data, devices)
+    inputs, held_out = subject.inputs(name, data), subject.load(test).visible
     with progress_bar(progress) as show, use_devices(devices, local=True):
         show("measuring ln Z", None)
-        return analysis.evaluate(
-            keys_of(seed)[0],
-            subject.model,
-            held_out,
-            rows,
-            method=method,
-            trajectory=earlier,
-            config=config,
-        )
+        return analysis.evaluate(key, subject.model, held_out, method=name, config=config, **inputs)

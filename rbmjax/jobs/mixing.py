@@ -2,6 +2,8 @@
 
 from rbmjax import analysis
 from rbmjax.analysis import Mixing, MixingConfig
+from rbmjax.analysis.limits import check_config
+from rbmjax.core.rounding import require_precision
 from rbmjax.data import DataSource
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import ModelSource, open_subject
@@ -18,8 +20,10 @@ def mixing(
     progress: bool = True,
 ) -> Mixing:
     """The times of Gibbs chains, as `rbmjax.analysis.mixing` gives them."""
-    subject = open_subject(model, age)
+    key, subject = keys_of(seed)[0], open_subject(model, age)
+    require_precision(subject.model)
+    check_config(subject.model, config)
     rows = subject.training_rows(data)
     with progress_bar(progress) as show:
         show("measuring the mixing time", None)
-        return analysis.mixing(keys_of(seed)[0], subject.model, rows, config)
+        return analysis.mixing(key, subject.model, rows, config)

@@ -6,6 +6,7 @@ from rbmjax.analysis import Couplings, Mixing, Samples, ScoreTable, Spectrum
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource
 from rbmjax.runs.subject import read_data
+from rbmjax.runs.terminal import console
 from rbmjax.storage import Run
 from rbmjax.tether import Profile, order_parameters, principal_directions
 
@@ -25,6 +26,8 @@ def plot(result: Result, data: DataSource | None = None) -> "Figure":
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
     from rbmjax import report
 
+    if data is not None and not isinstance(result, Profile | Samples):
+        console.print(f"warning: data has no effect on the figure of a {type(result).__name__}")
     given = result if isinstance(result, Dataset) else None if data is None else read_data(data)
     if isinstance(result, Profile):
         if given is None:
@@ -49,6 +52,7 @@ def plot(result: Result, data: DataSource | None = None) -> "Figure":
         Spectrum: report.plot_spectrum,
         Couplings: lambda found: report.plot_contacts(found, found.separation),
     }
-    if type(result) not in drawers:
-        raise InputError(f"there is no figure of {type(result).__name__}: print it instead")
-    return drawers[type(result)](result)
+    for kind, draw in drawers.items():
+        if isinstance(result, kind):
+            return draw(result)
+    raise InputError(f"there is no figure of {type(result).__name__}: print it instead")

@@ -1,7 +1,9 @@
 """The profile of a model, a file or a run."""
 
 from rbmjax import analysis
+from rbmjax.analysis.limits import check_config
 from rbmjax.core.devices import Devices, use_devices
+from rbmjax.core.rounding import require_precision
 from rbmjax.data import DataSource
 from rbmjax.modes.directions import Directions
 from rbmjax.runs.hosts import is_leader
@@ -29,25 +31,22 @@ def profile(
     A run folder brings its own data, and the directions and dims that its training was given.
     `age` picks one of its earlier models. `devices` share each block of chains.
     """
-    subject = open_subject(model, age)
-    rows, run = subject.training_rows(data), subject.run
-    if run is not None and directions is None:
-        directions = run.directions
-        num_dims = run.description["settings"]["num_dims"] if num_dims is None else num_dims
-
+    key, subject = keys_of(seed)[0], open_subject(model, age)
+    require_precision(subject.model)
+    check_config(subject.model, config)
+    rows = subject.training_rows(data)
     with progress_bar(progress and is_leader()) as show, use_devices(devices):
-
-        def on_round(interim: Profile) -> None:
-            show(f"{len(interim.centers):,} windows, error {interim.checks.noise:.3f}", None)
-
         show("measuring the profile", None)
         return analysis.profile(
-            keys_of(seed)[0],
+            key,
             subject.model,
             rows,
-            directions=directions,
-            num_dims=num_dims,
             region=region,
             config=config,
-            on_round=on_round,
+            on_round=lambda interim: show(describe_round(interim), None),
+            **subject.tether(directions, num_dims),
         )
+
+
+def describe_round(interim: Profile) -> str:
+    return f"{len(interim.centers):,} windows, error {interim.checks.noise:.3f}"

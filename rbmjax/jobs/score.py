@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from rbmjax import analysis
 from rbmjax.analysis import Procedure, Scorer, ScoreTable
+from rbmjax.analysis.limits import check_config
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import LARGEST_COUNT, InputError, require_count
+from rbmjax.core.rounding import require_precision
 from rbmjax.data import DataSource
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import ModelSource, open_subject
@@ -42,7 +44,16 @@ def score(
     """
     if samples is not None and (times is not None or procedure is not None):
         raise InputError("samples that are given have no times, dynamics or start")
-    subject = open_subject(model, age)
+    key, subject = keys_of(seed)[0], open_subject(model, age)
+    procedure = procedure or subject.procedure or Procedure()
+    if times is None:
+        times = sorted({procedure.num_sweeps, *(2**power for power in range(11))})
+    require_count(num_samples=num_samples)
+    if not all(0 <= time <= LARGEST_COUNT for time in times):
+        raise InputError(f"the times are from 0 to {LARGEST_COUNT:,} sweeps, not {list(times)}")
+    if samples is None:
+        require_precision(subject.model)
+        check_config(subject.model, procedure)
     units, image_shape = subject.model.units, subject.run.image_shape if subject.run else None
     if data is not None:
         data = subject.load(data)
@@ -58,8 +69,4 @@ def score(
         scorer = Scorer(rows, held_out, units=units, num_samples=count, image_shape=image_shape)
         if given is not None:
             return tabulate(scorer, [scorer.score(given)])
-        procedure = procedure or subject.procedure or Procedure()
-        if times is None:
-            times = sorted({procedure.num_sweeps, *(2**power for power in range(11))})
-        key = keys_of(seed)[0]
         return analysis.scores_in_time(key, subject.model, scorer, times, procedure, rows)

@@ -2,7 +2,8 @@
 
 from rbmjax import analysis
 from rbmjax.analysis import Spectrum
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import InputError, require_count
+from rbmjax.core.rounding import require_range
 from rbmjax.data import DataSource
 from rbmjax.runs.subject import ModelSource, open_subject
 
@@ -11,7 +12,9 @@ def spectrum(
     model: ModelSource, data: DataSource | None = None, *, num_modes: int = 10
 ) -> Spectrum:
     """`rbmjax.analysis.spectrum` of the models of a run folder or an .h5, or of a single one."""
+    require_count(num_modes=num_modes)
     subject = open_subject(model)
+    require_range(subject.model)
     rows, history = subject.training_rows(data), subject.history
     if rows is None:
         raise InputError("the spectrum of a bare model needs its training set: pass --data")

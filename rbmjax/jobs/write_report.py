@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rbmjax.analysis import AnnealingConfig
 from rbmjax.core.errors import InputError
-from rbmjax.core.verdict import Verdict
+from rbmjax.core.verdict import Verdict, combine
 from rbmjax.data.labels import LabelSource, load_labels
 from rbmjax.jobs.profile import profile
 from rbmjax.jobs.sample import sample
@@ -16,7 +17,7 @@ from rbmjax.model.states import check_states
 from rbmjax.runs.subject import open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage import Run, open_run
-from rbmjax.storage.atomic import PathName, write_atomically
+from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.tether import Profile, SurveyConfig
 
 _NUM_SAMPLES = 3000
@@ -30,6 +31,7 @@ class Report(NamedTuple):
 def write_report(
     run: Run | PathName,
     *,
+    out: PathName | None = None,
     compare: Mapping[str, np.ndarray] | None = None,
     labels: LabelSource | None = None,
     label_column: str | int | None = None,
@@ -38,25 +40,28 @@ def write_report(
     seed: int = 0,
     progress: bool = True,
 ) -> Report:
-    """Measure the run's last model, and write `report.html` into its folder.
+    """Measure the run's last model, and write the page `out`, or `report.html` in its folder.
 
     `compare` holds further sets of samples, by title, to show beside the model's. `labels` of
     the training rows, as `load_data` takes them, colour the data. By default those of the run do.
+    `config` is that of the profile, and its sweeps and block size are also those of the samples.
     """
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
     from rbmjax.report import page, sections
 
     run = run if isinstance(run, Run) else open_run(run)
+    path, config = _destination(run, out), config or SurveyConfig()
     subject, data = open_subject(run), run.data
     model = subject.model
     for others in (compare or {}).values():
         check_states(model, others)
     tags = _labels(run, labels, label_column)
     measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
-    drawn = sample(subject, _NUM_SAMPLES, seed=seed, progress=progress)
+    drawing = AnnealingConfig(num_sweeps=config.num_sweeps, block_size=config.block_size)
+    drawn = sample(subject, _NUM_SAMPLES, config=drawing, seed=seed, progress=progress)
     sets = {f"model ({run.method})": drawn.visible}
     if run.procedure is not None:
-        replayed = sample(subject, _NUM_SAMPLES, method="replay", seed=seed, progress=progress)
+        replayed = sample(subject, _NUM_SAMPLES, config=run.procedure, seed=seed, progress=progress)
         sets[str(run.procedure)] = replayed.visible
     sets |= compare or {}
     shown = [
@@ -68,16 +73,24 @@ def write_report(
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
     if (regime := run.regime) and regime.name == "out of equilibrium":
         warnings.append(f"The run is {regime}")
-    title = f"{run.path.resolve().name}: an RBM of {run.description['data']['name']}"
+    name = path.stem if run.path is None else run.path.resolve().name
+    title = f"{name}: an RBM of {run.description['data']['name']}"
     verdicts = {"The samples": drawn.verdict, "The profile": measured.verdict}
     if run.log.get("outcome"):
         verdicts = {"The training": run.verdict} | verdicts
     html = page.render_page(title, verdicts, warnings, shown, _facts(run, measured))
-    path = run.path / "report.html"
     with write_atomically(path) as file:
         file.write(html.encode())
-    reasons = drawn.verdict.reasons + measured.verdict.reasons
-    return Report(path, Verdict(not reasons, reasons))
+    return Report(path, combine(drawn.verdict, measured.verdict))
+
+
+def _destination(run: Run, out: PathName | None) -> Path:
+    if out is not None:
+        check_output(out, ".html")
+        return Path(out)
+    if run.path is None:
+        raise InputError("this run has no folder: name the page to write with out=")
+    return run.path / "report.html"
 
 
 def _labels(run: Run, source: LabelSource | None, column: str | int | None) -> np.ndarray | None:

@@ -1,15 +1,19 @@
 """Open what a job is about: a model, a model file or a run folder, with its training rows."""
 
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rbmjax.analysis import Clamp, Procedure
+from rbmjax.analysis.equilibrium.methods import METHODS
+from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource, load_data
 from rbmjax.model import RBM
 from rbmjax.model.states import check_states
+from rbmjax.modes.directions import Directions
 from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.terminal import console
 from rbmjax.runs.weighting import default_weights
@@ -31,6 +35,13 @@ class Subject(NamedTuple):
     def procedure(self) -> Procedure | None:
         """The way of sampling that the model was trained for, if any."""
         return None if self.run is None else self.run.procedure
+
+    def procedure_of(self, method: str, config: Any) -> Procedure | None:
+        """What a method follows, if it does not aim at equilibrium."""
+        way = METHODS[method]
+        if "procedure" not in way.inputs:
+            return None
+        return self.procedure if way.config is None else config or way.config()
 
     def load(self, data: DataSource) -> Dataset:
         return load_for(self.model, data)
@@ -65,6 +76,47 @@ class Subject(NamedTuple):
         """The models that were kept before this one."""
         kept = self.history
         return [] if kept is None else [kept.model(age) for age in kept.lineage(self.age)[:-1]]
+
+    def tether(self, directions: Directions | None, num_dims: int | None) -> dict[str, Any]:
+        """Those that are given, or else those that a run's training was given."""
+        if self.run is not None and directions is None:
+            directions, settings = self.run.directions, self.run.description["settings"]
+            num_dims = settings["num_dims"] if num_dims is None else num_dims
+        return {"directions": directions, "num_dims": num_dims}
+
+    def inputs(
+        self,
+        method: str,
+        data: DataSource | None,
+        clamp: Clamp | DataSource | None = None,
+        directions: Directions | None = None,
+        num_dims: int | None = None,
+    ) -> dict[str, Any]:
+        """What a way to reach equilibrium takes, by name. Nothing else is read."""
+        sources: dict[str, Callable[[], Any]] = {
+            "data": lambda: self.training_rows(data),
+            "clamp": lambda: None if clamp is None else self.load_clamp(clamp),
+            "trajectory": self.trajectory,
+            "procedure": lambda: self.procedure,
+            "directions": lambda: self.tether(directions, num_dims)["directions"],
+            "num_dims": lambda: self.tether(directions, num_dims)["num_dims"],
+        }
+        return {what: find() for what, find in sources.items() if what in METHODS[method].inputs}
+
+
+def warn_of_idle_aids(
+    method: str, procedure: Procedure | None, data: DataSource | None, devices: Devices
+) -> None:
+    """These only offer help, so they choose no method, and none refuses them."""
+    way, how = METHODS[method], f"the method {method}"
+    needs_data, has_chains = "data" in way.inputs, way.has_chains
+    if procedure is not None:
+        how = str(procedure)
+        needs_data, has_chains = procedure.start != "noise", procedure.dynamics == "gibbs"
+    if data is not None and not needs_data:
+        console.print(f"warning: --data has no effect on {how}")
+    if devices is not None and not has_chains:
+        console.print(f"warning: --devices has no effect on {how}: one device does the work")
 
 
 ModelSource = RBM | History | Subject | PathName

@@ -32,6 +32,7 @@ def principal_components(embedded: ArrayLike, count: int) -> tuple[np.ndarray, n
     """
     rows = _flatten(np.array(embedded, np.float32))
     rows -= rows.mean(0, dtype=np.float64).astype(np.float32)
+    count = min(count, rows.shape[1])
     basis = np.random.default_rng(0).standard_normal((rows.shape[1], count + 10), np.float32)
     for _ in range(12):
         basis = np.linalg.qr(rows.T @ (rows @ basis)).Q

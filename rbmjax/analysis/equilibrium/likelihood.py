@@ -1,24 +1,20 @@
 """ln Z and the log-likelihood, with an error and a verdict."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import AnnealingConfig, anneal
-from rbmjax.analysis.equilibrium.static import solve
-from rbmjax.analysis.equilibrium.tempering import TemperingConfig, temper
-from rbmjax.core.errors import InputError, require_choice
-from rbmjax.core.verdict import Verdict
-from rbmjax.model import RBM, exact, free_energy
+from rbmjax.analysis.equilibrium import methods
+from rbmjax.core.blocks import blocks
+from rbmjax.core.rounding import judge_rounding
+from rbmjax.core.verdict import Verdict, combine, verdict_of
+from rbmjax.model import RBM, free_energy
 from rbmjax.model.states import check_states
 
-LogZMethod = Literal["auto", "exact", "annealing", "tempering", "trajectory", "static"]
-
-_QUICK_SUM = 4e9  # Terms of an exact sum that take some ten seconds.
-_BLOCK = 4096
+_BLOCK_SIZES = 64, 512, 4096  # Each is compiled once.
 
 
 class LogPartition(NamedTuple):
@@ -52,9 +48,9 @@ def log_partition(
     model: RBM,
     data: np.ndarray | None = None,
     *,
-    method: LogZMethod = "auto",
+    method: str = "auto",
     trajectory: Sequence[RBM] = (),
-    config: AnnealingConfig | TemperingConfig | None = None,
+    config: object = None,
 ) -> LogPartition:
     """ln Z. `auto` sums exactly where that takes seconds, and anneals otherwise.
 
@@ -65,28 +61,16 @@ def log_partition(
         method: `exact`, `annealing` from a mixture, `tempering`, tempering along a `trajectory`,
             or a `static` sum for weights of low rank.
         trajectory: The models that came before `model` in training, oldest first.
-        config: Of the method. With `auto`, giving one chooses its method.
+        config: Of the method, such as an `AnnealingConfig`. It also guides `auto`.
     """
-    require_choice(get_args(LogZMethod), method=method)
-    if method == "auto":
-        by_config: dict[type, LogZMethod] = {TemperingConfig: "tempering"}
-        is_quick = config is None and _terms(model) <= _QUICK_SUM and exact.is_enumerable(model)
-        method = "exact" if is_quick else by_config.get(type(config), "annealing")
-    if method == "exact" and config is None:
-        if not exact.is_enumerable(model):
-            raise InputError("neither layer is small enough to sum over: use the method annealing")
-        return LogPartition(float(exact.log_partition(model)), 0.0, method, Verdict(True, ()), {})
-    if method == "static" and config is None:
-        s = solve(key, model)
-        return LogPartition(s.log_z, s.log_z_error, method, s.verdict, s.details)
-    if method == "annealing" and isinstance(config, AnnealingConfig | None):
-        a = anneal(key, model, data, config)
-        return LogPartition(a.log_z, a.log_z_error, method, a.verdict, a.details)
-    if method in ("tempering", "trajectory") and isinstance(config, TemperingConfig | None):
-        earlier = require_trajectory(trajectory) if method == "trajectory" else ()
-        t = temper(key, model, data, config, trajectory=earlier)
-        return LogPartition(t.log_z, t.log_z_error, method, t.verdict, t.details)
-    raise InputError(f"the method {method} takes no {type(config).__name__}")
+    name = methods.resolve(method, "ln Z", model, {}, config)
+    found = methods.reach(key, model, name, config, data=data, trajectory=trajectory)
+    verdict = combine(
+        judge_rounding(model, found.log_z),
+        found.verdict,
+        verdict_of((np.isfinite(found.log_z_error), "the error of ln Z is not a finite number")),
+    )
+    return LogPartition(found.log_z, found.log_z_error, name, verdict, found.details)
 
 
 def evaluate(
@@ -95,9 +79,9 @@ def evaluate(
     test: np.ndarray,
     data: np.ndarray | None = None,
     *,
-    method: LogZMethod = "auto",
+    method: str = "auto",
     trajectory: Sequence[RBM] = (),
-    config: AnnealingConfig | TemperingConfig | None = None,
+    config: object = None,
 ) -> Evaluation:
     """The mean log-likelihood of the `test` rows. The rest is as in `log_partition`.
 
@@ -111,25 +95,21 @@ def evaluate(
     check_states(model, test)
     guide = test if data is None else data
     log_z = log_partition(key, model, guide, method=method, trajectory=trajectory, config=config)
-    return Evaluation(-mean_free_energy(model, test) - log_z.value, log_z)
+    energy = mean_free_energy(model, test)
+    if log_z.verdict.reliable:
+        log_z = log_z._replace(verdict=judge_rounding(model, log_z.value, energy))
+    return Evaluation(-energy - log_z.value, log_z)
 
 
 def free_energies(model: RBM, rows: np.ndarray) -> np.ndarray:
     """F of each row, in bounded memory."""
-    parts = (jax.jit(free_energy)(model, rows[n : n + _BLOCK]) for n in range(0, len(rows), _BLOCK))
-    return np.concatenate([np.asarray(part, float) for part in parts])
+    size = next((x for x in _BLOCK_SIZES if x >= len(rows)), _BLOCK_SIZES[-1])
+    rows, compiled = np.asarray(rows), jax.jit(free_energy)
+    parts = (
+        np.asarray(compiled(model, rows[i]), float)[:own] for i, own in blocks(len(rows), size)
+    )
+    return np.concatenate(list(parts))
 
 
 def mean_free_energy(model: RBM, rows: np.ndarray) -> float:
     return float(free_energies(model, rows).mean())
-
-
-def require_trajectory(trajectory: Sequence[RBM]) -> Sequence[RBM]:
-    if len(trajectory) == 0:
-        raise InputError("the method trajectory needs the earlier models of a run folder")
-    return trajectory
-
-
-def _terms(model: RBM) -> int:
-    over_hidden = 2**model.num_hidden * model.visible_bias.size
-    return min(over_hidden, model.units.num_colours**model.num_visible * model.num_hidden)

@@ -1,20 +1,23 @@
 """Samples from a model that has been brought to equilibrium, in whichever way."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from jax import Array
 
 from rbmjax import tether
-from rbmjax.analysis.dynamics.short_runs import Procedure
+from rbmjax.analysis.dynamics.short_runs import Procedure, short_run
 from rbmjax.analysis.equilibrium.annealing import Annealed
-from rbmjax.analysis.equilibrium.imputation import Imputed
+from rbmjax.analysis.equilibrium.imputation import ClampingConfig, Imputed, impute
 from rbmjax.analysis.equilibrium.static import Static
 from rbmjax.analysis.equilibrium.tempering import Tempered
 from rbmjax.core.blocks import BLOCK_SIZE
-from rbmjax.core.errors import require_positive
-from rbmjax.core.verdict import Verdict
+from rbmjax.core.errors import require_count
+from rbmjax.core.rounding import judge_rounding
+from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM
+from rbmjax.model.states import Clamp
 from rbmjax.sampling import tethered
 from rbmjax.sampling.chains import spawn
 from rbmjax.tether import Profile
@@ -47,12 +50,59 @@ def sample(
     from an annealing or a tempering. The clusters' weights are as uncertain as those of `source`.
     A low-rank model that is solved needs no chains.
     """
-    require_positive(num_samples=num_samples, num_sweeps=num_sweeps, block_size=block_size)
+    require_count(num_samples=num_samples, num_sweeps=num_sweeps, block_size=block_size)
     sizes = num_samples, num_sweeps, block_size
     if isinstance(source, Profile):
         visible = tether.generate(key, tethered.step, model, source, *sizes).visible
-    elif isinstance(source, Static):
+    elif hasattr(source, "draw"):
         visible = source.draw(key, num_samples)
     else:
         visible = spawn(key, model, source.visible, source.probability, *sizes)
-    return Samples(visible, source.verdict, source)
+    rounding = judge_rounding(model, getattr(source, "log_z", 0))
+    return Samples(visible, combine(rounding, source.verdict), source)
+
+
+def complete(
+    key: Array,
+    model: RBM,
+    num_samples: int,
+    data: np.ndarray | None,
+    clamp: Clamp,
+    config: ClampingConfig,
+) -> Samples:
+    """Equilibrium samples of the sites that `clamp` leaves free."""
+    imputed = impute(key, model, clamp, num_samples, data, config)
+    return Samples(imputed.visible, combine(judge_rounding(model), imputed.verdict), imputed)
+
+
+def run_briefly(
+    key: Array,
+    model: RBM,
+    num_samples: int,
+    data: np.ndarray | None,
+    clamp: Clamp | None,
+    procedure: Procedure | None,
+    config: Procedure,
+) -> Samples:
+    """Follow `config`, which is reliable only if it is the `procedure` that the model learnt."""
+    verdict = verdict_of(
+        (
+            procedure is not None and config == replace(procedure, block_size=config.block_size),
+            f"{config} are not known to reach equilibrium, and the model was not trained for "
+            "them: measure its mixing time, or use the method auto",
+        )
+    )
+    visible = short_run(key, model, config, num_samples, data, clamp)
+    return Samples(visible, combine(judge_rounding(model), verdict), config)
+
+
+def replay(
+    key: Array,
+    model: RBM,
+    num_samples: int,
+    data: np.ndarray | None,
+    clamp: Clamp | None,
+    procedure: Procedure,
+) -> Samples:
+    """Sample as the model's training did."""
+    return run_briefly(key, model, num_samples, data, clamp, procedure, procedure)

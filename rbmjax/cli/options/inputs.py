@@ -1,22 +1,31 @@
 """The options that say what a command works on."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from cyclopts import Parameter
 
+from rbmjax.cli.options.effects import excuse, given, refuse
 from rbmjax.cli.options.methods import Bounds
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, load_data
-from rbmjax.data.alphabets import Unknown
+from rbmjax.data.alphabets import Unknown, letters_of
 from rbmjax.data.formats.alignments import Insertions
+from rbmjax.data.load import options_for
 from rbmjax.model import RBM
 from rbmjax.runs.subject import Subject, colours_of, open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import read_array
 from rbmjax.tether import Region
+
+_KEYWORDS = {"colours": "num_colours", "draw_seed": "seed"}  # Of `load_data`, where they differ.
+_SELECTING = (
+    "train on the chosen rows, or keep to their region with --lower and --upper of sample and "
+    "profile"
+)
 
 
 @Parameter(name="*", group="Reading data")
@@ -28,10 +37,10 @@ class Reading:
         colours: The values are colour indices from 0 to one below this.
         alphabet: protein, dna, rna, or a dash and your own letters. Found by default.
         insertions: What to do with lower case and dots. By default, as the alignment marks them.
-        unknown: Letters outside the alphabet, such as X, become gaps, or refuse the file.
+        unknown: Letters outside the alphabet, such as X, become gaps by default, or are refused.
         threshold: The values are grey levels, 1 above this fraction of white. 0.5 for images.
         draw: The values are grey levels, and each is 1 with the probability that it gives.
-        draw_seed: Of those draws. It is apart from --seed, so that runs share their data.
+        draw_seed: Of those draws, 0 by default. It is apart from --seed, so runs share their data.
         image_shape: The height and width of images that are stored as flat rows.
         size: Resize images to this side, or height and width.
         labels: A file with one label for each row, or a table that lists the rows' ids.
@@ -40,16 +49,17 @@ class Reading:
         array: Which array of an .npz or of an HDF5 file, or which file of a .zip.
         skip_rows: Lines at the top of a table that are not data. Found by default.
         skip_columns: Columns at the left of a table that are not data. Found by default.
-        missing: For empty cells: refuse the file, drop their rows, or fill in the commonest value.
+        missing: For empty cells: refuse the file by default, drop their rows, or fill in the
+            commonest value.
     """
 
     colours: int | None = None
     alphabet: str | None = None
     insertions: Insertions | None = None
-    unknown: Unknown = "gap"
+    unknown: Unknown | None = None
     threshold: float | None = None
     draw: bool = False
-    draw_seed: int = 0
+    draw_seed: int | None = None
     image_shape: tuple[int, int] | None = None
     size: Annotated[tuple[int, ...] | None, Parameter(consume_multiple=True)] = None
     labels: Path | None = None
@@ -58,32 +68,40 @@ class Reading:
     array: str | None = None
     skip_rows: int | None = None
     skip_columns: int | None = None
-    missing: Literal["refuse", "drop", "fill"] = "refuse"
+    missing: Literal["refuse", "drop", "fill"] | None = None
 
-    def load(self, source: str, model: RBM | None = None, keep_missing: bool = False) -> Dataset:
-        """Read `source`, by default with the colours of `model`, and say what was understood."""
-        of_model = {} if model is None else colours_of(model)
-        dataset = load_data(
-            source,
-            num_colours=of_model.get("num_colours") if self.colours is None else self.colours,
-            alphabet=self.alphabet or of_model.get("alphabet"),
-            insertions=self.insertions,
-            unknown=self.unknown,
-            threshold=self.threshold,
-            draw=self.draw,
-            seed=self.draw_seed,
-            image_shape=self.image_shape,
-            size=self.size,
-            labels=self.labels,
-            label_column=self.label_column,
-            only=self.only,
-            array=self.array,
-            skip_rows=self.skip_rows,
-            skip_columns=self.skip_columns,
-            missing="keep" if keep_missing else self.missing,
-        )
+    def load(
+        self,
+        source: str,
+        model: RBM | None = None,
+        *,
+        beside: str | None = None,
+        keep_missing: bool = False,
+        **own: Any,
+    ) -> Dataset:
+        """Read `source`, by default with the colours of `model`, and say what was understood.
+
+        The options also go to the file `beside` it, and need to bear on one of the two only.
+        `own` are for this one alone.
+        """
+        if self.draw_seed == 0 and not self.draw:  # `load_data` takes that one for no seed.
+            excuse("without --draw", draw_seed=self.draw_seed)
+        options = {_KEYWORDS.get(name, name): x for name, x in given(self).items()}
+        options = options_for(source, options, [beside]) | given(**own)
+        if keep_missing:
+            options["missing"] = "keep"
+        dataset = load_data(source, **({} if model is None else colours_of(model)) | options)
         console.print(str(dataset))
         return dataset
+
+    def without(self, names: Collection[str]) -> "Reading":
+        return Reading(**{name: x for name, x in vars(self).items() if name not in names})
+
+    def excuse_labels(self) -> None:
+        """For a command that has no use for labels but to choose rows by."""
+        if self.only is None:
+            situation = "without --only, which names the labels to keep"
+            excuse(situation, labels=self.labels, label_column=self.label_column)
 
 
 @Parameter(name="*", group="Held-out data")
@@ -101,15 +119,25 @@ class HeldOut:
     test_array: str | None = None
     test_labels: Path | None = None
 
-    def load(self, reading: Reading, model: RBM | None = None) -> Dataset | None:
+    @property
+    def withheld(self) -> list[str]:
+        """The options of `Reading` that do not reach this file."""
+        names = {"labels": True, "label_column": not self.test_labels, "array": self.test_array}
+        return [name for name, is_withheld in names.items() if is_withheld]
+
+    def load(
+        self, reading: Reading, model: RBM | None = None, beside: str | None = None
+    ) -> Dataset | None:
+        """`beside` is the training set, if that is read with the same options."""
         if self.test is None:
+            refuse("without --test: name the held-out file", self)
             return None
-        if reading.labels and reading.only and not self.test_labels:
+        if reading.only is None:
+            excuse("without --only, which names the labels to keep", test_labels=self.test_labels)
+        elif reading.labels and not self.test_labels:
             raise InputError("--labels are those of the training set: pass --test-labels too")
-        column = reading.label_column if self.test_labels else None
-        array = self.test_array or reading.array
-        own = replace(reading, array=array, labels=self.test_labels, label_column=column)
-        return own.load(self.test, model)
+        own: dict[str, Any] = {"array": self.test_array, "labels": self.test_labels}
+        return reading.without(self.withheld).load(self.test, model, beside=beside, **own)
 
 
 @Parameter(name="*", group="The model")
@@ -125,9 +153,51 @@ class Source:
     data: str | None = None
     age: int | None = None
 
-    def open(self, model: Path, reading: Reading) -> tuple[Subject, Dataset | None]:
-        subject = open_model(model, self.age)
-        return subject, None if self.data is None else reading.load(self.data, subject.model)
+    def open(self, model: Path) -> Subject:
+        return open_model(model, self.age)
+
+    def read(
+        self,
+        subject: Subject,
+        reading: Reading,
+        beside: str | None = None,
+        withheld: Collection[str] = (),
+    ) -> Dataset | None:
+        """The training set. The file `beside` it is read with all options but the `withheld`.
+
+        With neither file, colours or an alphabet may still be stated, and must be the model's.
+        """
+        if self.data is not None:
+            reading.excuse_labels()
+            return reading.load(self.data, subject.model, beside=beside)
+        options = given(reading)
+        if beside is not None:
+            idle = {name: x for name, x in options.items() if name in withheld}
+            excuse("without --data: it is about the training set", **idle)
+            return None
+        refuse(f"on a trained model: {_SELECTING}", only=reading.only)
+        units = subject.model.units
+        if reading.colours == units.num_colours:
+            del options["colours"]
+        if reading.alphabet is not None and letters_of(reading.alphabet) == units.alphabet:
+            del options["alphabet"]
+        refuse("with no file to read: name one with --data", **options)
+        return None
+
+    def warn_of_selection(self, reading: Reading) -> None:
+        """For a result that is about the whole model, to which the data are a guide."""
+        if self.data is not None and reading.only is not None:
+            console.print(
+                "warning: --only chooses the rows of --data that guide the search for modes and "
+                "directions. The result is still that of the whole model, with all that it learnt"
+            )
+
+    def refuse_selection(self, subject: Subject, reading: Reading, data: Dataset | None) -> None:
+        """A run knows its training set. Fewer rows were meant to narrow its samples, and cannot."""
+        run = subject.run
+        if run and data and len(data.visible) != run.description["data"]["shape"][0]:
+            situation = f"on the samples of a run that learnt other rows: {_SELECTING}"
+            refuse(situation, only=reading.only)
 
 
 @Parameter(name="*", group="Order parameters")

@@ -1,20 +1,27 @@
 """The options of the Monte Carlo methods, and the config that they make."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rbmjax.analysis.dynamics.short_runs import Dynamics, Start
-from rbmjax.core.errors import InputError
-from rbmjax.jobs.sample import CONFIGS
+from rbmjax.analysis.dynamics.short_runs import Dynamics, Procedure, Start
+from rbmjax.analysis.equilibrium.methods import METHODS, Purpose, resolve
+from rbmjax.cli.options.effects import excuse, flag, given, refuse
+from rbmjax.model import RBM
+from rbmjax.tether import SurveyConfig
 
 Bounds = Annotated[tuple[float, ...] | None, Parameter(consume_multiple=True)]
 
-_FIELDS = {"grid_lower": "lower", "grid_upper": "upper"} | {
-    name: f"num_{name}"
-    for name in ("replicas", "sweeps", "components", "steps", "levels", "chains")
+_COUNTS = "replicas", "sweeps", "components", "steps", "levels", "chains", "dims"
+_NAMES = {name: f"num_{name}" for name in _COUNTS} | {
+    "grid_lower": "lower",
+    "grid_upper": "upper",
+    "lower": "region",
+    "upper": "region",
+    "no_exact": "config",
 }
+"""What the library calls an option, where that differs."""
 
 
 @Parameter(name="*", group="How hard to work")
@@ -25,7 +32,8 @@ class Work:
     Attributes:
         target_error: Stop when this share of the mass is uncertain. About 0.01 by default.
         effort: Scales the most work that may be spent, which is about a minute on two cores.
-        sweeps: Of the chain that each sample gets. 50 by default, and 10 in a short run.
+        sweeps: Of the chain that each sample gets, and of a profile's test for stuck chains. 50 by
+            default, and 10 in a short run.
         block_size: Chains that run at a time. 512 by default. Raise it on an accelerator.
     """
 
@@ -90,26 +98,23 @@ class ShortRun:
     start: Start | None = None
     damping: float | None = None
 
-
-def given(*groups: object) -> dict[str, Any]:
-    """The options that were set, but for `dims`, which is no part of a config."""
-    options = {name: value for group in groups for name, value in vars(group).items()}
-    return {name: x for name, x in options.items() if x is not None and name != "dims"}
+    def check(self, procedure: Procedure) -> None:
+        if procedure.dynamics == "gibbs":
+            refuse("on Gibbs sweeps: add --dynamics mean-field or tap", damping=self.damping)
 
 
-def method_for(options: dict[str, Any]) -> str:
-    """The first method that has all these options. Annealing, if none has."""
-    return next((name for name in CONFIGS if not _foreign(name, options)), "annealing")
+def choose(method: str, purpose: Purpose, model: RBM, options: dict[str, Any]) -> tuple[str, Any]:
+    """The method that has a use for all the `options` that were given, and its config."""
+    settings = {option: _NAMES.get(option, option) for option in options}
+    name = resolve(method, purpose, model, {x: flag(option) for option, x in settings.items()})
+    way = METHODS[name]
+    if purpose != "samples":
+        idle = {option: True for option, x in settings.items() if x in way.for_samples}
+        excuse(f"on {purpose} by {name}: it is for the chains that samples get", **idle)
+    own = {x: options[option] for option, x in settings.items() if x in way.settings}
+    return name, None if way.config is None else way.config(**own)
 
 
-def make_config(method: str, options: dict[str, Any]) -> Any:
-    if foreign := _foreign(method, options):
-        raise InputError(f"--{foreign[0].replace('_', '-')} means nothing to the method {method}")
-    if method not in CONFIGS:
-        return None
-    return CONFIGS[method](**{_FIELDS.get(name, name): x for name, x in options.items()})
-
-
-def _foreign(method: str, options: dict[str, Any]) -> list[str]:
-    known = [field.name for field in fields(CONFIGS[method])] if method in CONFIGS else []
-    return [name for name in options if _FIELDS.get(name, name) not in known]
+def survey_config(work: Work, surveying: Surveying) -> SurveyConfig:
+    options = given(work, surveying, dims=None)
+    return SurveyConfig(**{_NAMES.get(name, name): x for name, x in options.items()})

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from rbmjax.core.errors import InputError
+from rbmjax.core.memory import require_memory
 from rbmjax.data.formats.format import DataFile, Format, Matrix
 
 SUFFIXES = ".png", ".jpg", ".jpeg", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp"
@@ -18,6 +19,7 @@ Size = tuple[int, int]
 
 
 def _read_one(file: DataFile, size: Size | None = None) -> Matrix:
+    _check_memory(1, size)
     grey = _read_grey(file.name, file.content, size)
     return Matrix(grey[None], names=np.array([file.name]), is_grey=True)
 
@@ -34,6 +36,7 @@ def read_folder(root: Path, size: Size | None = None) -> Matrix:
     pictures = [name for name in names if name.suffix.lower() in SUFFIXES]
     if not pictures:
         raise InputError(f"it is a folder with no pictures in it ({', '.join(SUFFIXES)})")
+    _check_memory(len(pictures), size)
     images: list[np.ndarray] = []
     for name in pictures:
         images.append(_read_grey(str(name), (root / name).read_bytes(), size))
@@ -69,6 +72,7 @@ def as_images(matrix: Matrix, shape: Size | None, size: Size | None) -> Matrix:
     if size is not None and values.shape[1:] != size:
         if values.ndim != 3:
             raise InputError("only grey images can be resized: give flat rows their --image-shape")
+        _check_memory(len(values), size)
         values = np.array([resize(image, size) for image in values])
     if values.ndim > 2:
         sides = " x ".join(map(str, values.shape[1:]))
@@ -82,6 +86,13 @@ def resize(grey: np.ndarray, size: Size) -> np.ndarray:
     values = np.asarray(ImageOps.fit(image, size[::-1], Image.Resampling.BILINEAR))
     values = np.clip(values, grey.min(), grey.max())  # Rounding may overshoot white.
     return (values if grey.dtype.kind == "f" else np.rint(values)).astype(grey.dtype)
+
+
+def _check_memory(count: int, size: Size | None) -> None:
+    if size is not None:
+        # A few bytes for each pixel, and more for those of the image in hand.
+        needed, what = (4 * count + 16) * size[0] * size[1], f"images of {size[0]:,} x {size[1]:,}"
+        require_memory(needed, what, "lower --size", InputError, on_host=True)
 
 
 def _read_grey(name: str, content: bytes, size: Size | None) -> np.ndarray:

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from rbmjax import AnnealingConfig, InputError, TemperingConfig, analysis
-from rbmjax.analysis import annealed, tempered
+from rbmjax.analysis.equilibrium import annealing as annealed
+from rbmjax.analysis.equilibrium import tempering as tempered
 from rbmjax.model import exact
 from tests.reference import THRESHOLD, Enumeration, random_model, two_modes
 
@@ -122,10 +123,10 @@ def test_the_error_of_a_mean_weight_is_that_of_its_logarithm():
         ({"method": "exact"}, "neither layer is small enough"),
         ({"method": "trajectory"}, "needs the earlier models"),
         ({"method": "trajectory", "trajectory": [TINY]}, "same shapes"),
-        ({"method": "annealing", "config": TemperingConfig()}, "takes no TemperingConfig"),
+        ({"method": "annealing", "config": TemperingConfig()}, "TemperingConfig means nothing"),
         ({"config": TemperingConfig(num_levels=1)}, "two levels or more"),
-        ({"config": TemperingConfig(num_levels=10**12)}, "GB of memory.*lower the levels"),
-        ({"config": AnnealingConfig(block_size=10**13)}, "GB of memory.*lower the block size"),
+        ({"config": TemperingConfig(num_levels=10**9)}, "GB of memory.*lower the levels"),
+        ({"config": AnnealingConfig(block_size=10**9)}, "GB of memory.*lower the block size"),
     ],
 )
 def test_bad_input(options, message):

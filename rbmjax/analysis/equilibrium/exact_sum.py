@@ -1,0 +1,30 @@
+"""ln Z of a model with a small layer, as a sum over all its states."""
+
+from typing import NamedTuple
+
+from jax import Array
+
+from rbmjax.core.errors import InputError
+from rbmjax.core.verdict import Verdict
+from rbmjax.model import RBM, exact
+
+_QUICK_SUM = 4e9  # Terms that take some ten seconds.
+
+
+class Summed(NamedTuple):
+    log_z: float
+    log_z_error: float
+    verdict: Verdict
+    details: dict[str, object]
+
+
+def sum_exactly(key: Array, model: RBM) -> Summed:
+    if not exact.is_enumerable(model):
+        raise InputError("neither layer is small enough to sum over: use the method annealing")
+    return Summed(float(exact.log_partition(model)), 0.0, Verdict(True, ()), {})
+
+
+def is_quick(model: RBM) -> bool:
+    over_hidden = 2**model.num_hidden * model.visible_bias.size
+    over_visible = model.units.num_colours**model.num_visible * model.num_hidden
+    return min(over_hidden, over_visible) <= _QUICK_SUM and exact.is_enumerable(model)
