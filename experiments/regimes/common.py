@@ -14,12 +14,14 @@ from rbmjax.data import Dataset, clusters
 from rbmjax.modes.clusters import find_clusters
 from rbmjax.storage import Run
 
+Claims = dict[str, bool]
 Size = Literal["quick", "cpu", "paper"]
 T = TypeVar("T")
 
 TEXTBOOK = {"optimizer": "sgd", "settling": 0.0, "l1": 0.0, "l2": 0.0}
 
-# At the size `quick` all data have one shape, so that the scripts share compiled programs.
+# At the size `quick` all data are synthetic and of one shape, so that the scripts need no files and
+# share compiled programs. That size shows that a script runs, and is too small for its claims.
 QUICK_IMAGE, QUICK_SITES, QUICK_ROWS = (6, 4), 24, 300
 
 
@@ -33,30 +35,27 @@ class Experiment:
     def pick(self, quick: T, cpu: T, paper: T) -> T:
         return {"quick": quick, "cpu": cpu, "paper": paper}[self.size]
 
-    def cut(self, data: Dataset, count: int | None = None) -> Dataset:
-        """At most `count` rows, and very few at the size `quick`."""
-        rows = slice(QUICK_ROWS if self.size == "quick" else count)
-        labels = None if data.labels is None else data.labels[rows]
-        return data._replace(visible=data.visible[rows], labels=labels)
-
     def mnist(self, side: int = 28, only: tuple[int, ...] | None = None) -> list[Dataset]:
         """10,000 training images and the test set, with `side` pixels a side at the size `cpu`."""
-        size = self.pick(QUICK_IMAGE, side, 28)
-        names = self.pick(["mnist-test"], *[["mnist", "mnist-test"]] * 2)
-        parts = [rbmjax.load_data(name, size=size, only=only) for name in names]
-        backwards = parts[-1]._replace(visible=parts[-1].visible[::-1], labels=None)
-        return [self.cut(parts[0], 10_000), self.cut(backwards)]
+        if self.size == "quick":
+            return [quick_images(seed) for seed in range(2)]
+        size = side if self.size == "cpu" else 28
+        parts = [rbmjax.load_data(name, size=size, only=only) for name in ("mnist", "mnist-test")]
+        test = parts[1]._replace(visible=parts[1].visible[::-1], labels=None)
+        return [first_rows(parts[0], 10_000), test]
 
     def genomes(self) -> Dataset:
+        if self.size == "quick":
+            return quick_images(2)._replace(image_shape=None, labels=None)
         rows = np.load(public_data("genomes/snp805_train.npy"))
-        rows = np.random.default_rng(0).permutation(rows)
-        return self.cut(rbmjax.load_data(rows[:, : self.pick(QUICK_SITES, None, None)]))
+        return rbmjax.load_data(np.random.default_rng(0).permutation(rows))
 
     def clusters(self, num_dims: int) -> tuple[Dataset, rbmjax.data.Clusters]:
         """The built-in set, and its truth."""
         sites, truth = slice(self.pick(QUICK_SITES, None, None)), clusters(num_dims)
-        rows = rbmjax.load_data(f"clusters{num_dims}d").visible[:, sites]
-        return self.cut(rbmjax.load_data(rows)), truth._replace(patterns=truth.patterns[:, sites])
+        rows = rbmjax.load_data(f"clusters{num_dims}d").visible
+        data = rbmjax.load_data(rows[: self.pick(QUICK_ROWS, None, None), sites])
+        return data, truth._replace(patterns=truth.patterns[:, sites])
 
     def textbook(self) -> dict[str, Any]:
         """Centred SGD at a constant rate. `paper` has the published settings for MNIST."""
@@ -76,7 +75,7 @@ class Experiment:
         sets = {"MNIST": self.mnist()[0], "genomes": self.genomes()}
         return {name: (x, self.train(f"slow-{name}", x, **settings)) for name, x in sets.items()}
 
-    def finish(self, figure: Figure, claims: dict[str, bool], **numbers: Any) -> None:
+    def finish(self, figure: Figure, claims: Claims, **numbers: Any) -> None:
         """Write NAME-SIZE.png and NAME-SIZE.json, and print whether each claim held."""
         path = self.out / f"{self._name}-{self.size}"
         figure.savefig(path.with_suffix(".png"), dpi=80 if self.size == "cpu" else None)
@@ -85,6 +84,20 @@ class Experiment:
         path.with_suffix(".json").write_text(text, encoding="utf-8")
         for claim, held in claims.items():
             print("held:        " if held else "DID NOT HOLD:", claim)
+
+
+def first_rows(data: Dataset, count: int) -> Dataset:
+    labels = None if data.labels is None else data.labels[:count]
+    return data._replace(visible=data.visible[:count], labels=labels)
+
+
+def quick_images(seed: int) -> Dataset:
+    """Noisy pictures that are mostly white (label 1) or mostly black (label 0)."""
+    rng = np.random.default_rng(seed)
+    is_white = rng.random(QUICK_ROWS) < 0.7
+    rows = rng.random((QUICK_ROWS, QUICK_SITES)) < np.where(is_white, 0.85, 0.15)[:, None]
+    data = rbmjax.load_data(rows, labels=np.where(is_white, "1", "0"))
+    return data._replace(image_shape=QUICK_IMAGE)
 
 
 def cluster_distance(data: np.ndarray, sets: list[np.ndarray]) -> list[float]:

@@ -7,11 +7,17 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax.report.images import draw_images
 from rbmjax.report.style import MODEL_COLOUR, panels
 
 NUM_SHOWN = 4
+
+
+def judge(name: str, overlaps: np.ndarray) -> Claims:
+    """`overlaps` has the shape (ages, modes, components), as in a `Spectrum`."""
+    both = np.diagonal(overlaps, axis1=1, axis2=2)[:, :2].min(1)
+    return {f"{name}: modes 1 and 2 come to overlap components 1 and 2 by 0.9": both.max() > 0.9}
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -51,9 +57,7 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
         )
         overlaps.legend(frameon=False)
         best = np.diagonal(spectrum.overlaps[0])
-        claims[f"{name}: modes 1 and 2 come to overlap components 1 and 2 by 0.9"] = (
-            best[:2].min() > 0.9
-        )
+        claims |= judge(name, history.overlaps)
         numbers[name] = {"age": age, "overlaps": best, "overlaps_at_the_end": matched[-1]}
     experiment.finish(figure, claims, **numbers)
 

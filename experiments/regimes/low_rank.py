@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax import RBM, analysis
 from rbmjax.model import hidden_free_energy, visible_mean
 from rbmjax.report.style import ACCENT_COLOUR, MODEL_COLOUR, panels
@@ -29,6 +29,23 @@ def exact_profile(model: RBM, pattern: np.ndarray, profile: Profile) -> np.ndarr
     order = (np.arange(len(pattern) + 1) - (pattern < 0).sum()) / len(pattern)
     blurred = np.exp(-profile.stiffness * (profile.centers - order) ** 2 / 2) @ law.sum(0)
     return blurred / blurred.sum()
+
+
+def judge_masses(weights: np.ndarray, standard: np.ndarray, low_rank: np.ndarray) -> Claims:
+    """The clusters' true `weights`, against their masses in the two models."""
+    return {
+        "standard training misses a cluster's mass by over 0.1": (
+            np.abs(standard - weights).max() > 0.1
+        ),
+        "the low-rank model has every mass within 0.02": np.abs(low_rank - weights).max() < 0.02,
+    }
+
+
+def judge_sampling(share_escaped: float, profile_distance: float) -> Claims:
+    return {
+        "under 1% of the Gibbs chains change cluster": share_escaped < 0.01,
+        "the tethered profile is within 0.02 of the exact one": profile_distance < 0.02,
+    }
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -73,14 +90,9 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
     potential.legend(frameon=False)
 
     masses = {label: truth.masses(rows) for label, rows in sets.items()}
-    misses = {label: np.abs(found - truth.weights).max() for label, found in masses.items()}
     distance = np.abs(profile.probability - exact).sum() / 2
-    claims = {
-        "standard training misses a cluster's mass by over 0.1": misses["PCD-10"] > 0.1,
-        "the low-rank model has every mass within 0.02": misses["low rank"] < 0.02,
-        "under 1% of the Gibbs chains change cluster": escaped < 0.01 * states.shape[1],
-        "the tethered profile is within 0.02 of the exact one": distance < 0.02,
-    }
+    claims = judge_masses(truth.weights, masses["PCD-10"], masses["low rank"])
+    claims |= judge_sampling(escaped / states.shape[1], distance)
     experiment.finish(
         figure,
         claims,

@@ -7,12 +7,26 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax.report.dynamics import draw_times
 from rbmjax.report.spectra import draw_values
 from rbmjax.report.style import panels
 
 COLOURS = {"exponential": "C0", "integrated": "C2", "thermalisation": "C1"}
+
+
+def age_of_tenfold_time(ages: list[int], times: np.ndarray) -> float:
+    """The first age at which the time is ten times that of the first age, or NaN."""
+    return np.append(np.array(ages)[times > 10 * times[0]], np.nan)[0]
+
+
+def judge(name: str, ages: list[int], times: np.ndarray, exit_age: float) -> Claims:
+    """`times` are the exponential ones, and mode 1 leaves the bulk at `exit_age`, or NaN."""
+    risen = age_of_tenfold_time(ages, times)
+    return {
+        f"{name}: τ grows tenfold, but not before mode 1 leaves the bulk": exit_age <= risen,
+        f"{name}: it has done so by 5 times that age": risen <= 5 * exit_age,
+    }
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -33,14 +47,10 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
         for panel in (top, bottom):
             panel.set(xscale="log", xlim=(kept[0] / 2, 1.3 * kept[-1]))
         times = np.array([result.autocorrelation.exponential.value for result in found])
-        risen = np.append(np.array(ages)[times > 10 * times[0]], np.nan)[0]
-        first = spectrum.exit_ages[0]
-        claims[f"{name}: τ has grown tenfold after mode 1 leaves the bulk, by 5 times that age"] = (
-            first <= risen <= 5 * first
-        )
+        claims |= judge(name, ages, times, spectrum.exit_ages[0])
         numbers[name] = {
             "exit_ages": spectrum.exit_ages,
-            "age_of_tenfold_time": risen,
+            "age_of_tenfold_time": age_of_tenfold_time(ages, times),
             "ages": ages,
             "in_equilibrium": [result.verdict.reliable for result in found],
             **{kind: [str(result.times[kind]) for result in found] for kind in COLOURS},

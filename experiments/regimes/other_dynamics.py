@@ -9,7 +9,7 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax import Procedure, analysis
 from rbmjax.report.dynamics import draw_score
 from rbmjax.report.images import draw_images
@@ -24,6 +24,33 @@ CASES = {
         "mean field": Procedure("mean-field"),
     },
 }
+
+
+def judge_cd(best_from_noise: float, from_data: float, moved: float) -> Claims:
+    """Errors of the covariances: the best at any time from noise, and after k sweeps from data.
+
+    `moved` is how far those k sweeps take a chain, as a share of the way to an unrelated row.
+    """
+    return {
+        "CD from noise is ten times worse than from the data, at every time": (
+            best_from_noise > 10 * from_data
+        ),
+        "CD from the data: after k sweeps a chain is under half way to another row": moved < 0.5,
+    }
+
+
+def judge_tap(best_heat_bath: float, own: float) -> Claims:
+    """Errors of the covariances: the best after any Gibbs sweeps, and after k TAP iterations."""
+    return {
+        "TAP: its own dynamics at k beat the heat bath at every time, three times over": (
+            3 * own < best_heat_bath
+        )
+    }
+
+
+def share_moved(start: np.ndarray, end: np.ndarray) -> float:
+    """The distance of chains from their own starts, over that from the starts of other chains."""
+    return (end != start).mean() / (end != np.roll(start, 1, axis=0)).mean()
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -57,20 +84,11 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
     start, *later = analysis.snapshots(
         key, runs["cd"].model(), Procedure(start="data"), [0, *times], count, data.visible
     )
-    moved = [(x != start).mean() / (x != np.roll(start, 1, axis=0)).mean() for x in later]
+    moved = [share_moved(start, end) for end in later]
     at_k = {label: x.scores["covariances"][times.index(K)] for label, x in tables.items()}
     best = {label: x.scores["covariances"].min() for label, x in tables.items()}
-    claims = {
-        "CD from noise is ten times worse than from the data, at every time": (
-            best["from noise"] > 10 * at_k["from the data"]
-        ),
-        "CD from the data: after k sweeps a chain is under half way to another row": (
-            moved[times.index(K)] < 0.5
-        ),
-        "TAP: its own dynamics at k beat the heat bath at every time, three times over": (
-            3 * at_k["TAP"] < best["heat bath"]
-        ),
-    }
+    claims = judge_cd(best["from noise"], at_k["from the data"], moved[times.index(K)])
+    claims |= judge_tap(best["heat bath"], at_k["TAP"])
     curves = {label: table._asdict() for label, table in tables.items()}
     experiment.finish(figure, claims, at_k=at_k, best=best, moved_from_start=moved, **curves)
 

@@ -7,9 +7,24 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax.report.dynamics import draw_regime, draw_score
 from rbmjax.report.style import panels
+
+
+def rise(k: int, times: list[int], errors: np.ndarray) -> float:
+    """The worst error from k sweeps on, over the best at any time."""
+    return errors[np.array(times) >= k].max() / errors.min()
+
+
+def judge(name: str, k: int, times: list[int], errors: np.ndarray, mixing_time: float) -> Claims:
+    """`errors` are those of the covariances after each of the `times` from noise."""
+    return {
+        f"{name}: k is above the mixing time": mixing_time <= k,
+        f"{name}: from k to 10k, covariances stay within 1.5 of their best": (
+            rise(k, times, errors) < 1.5
+        ),
+    }
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -33,14 +48,10 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
             metrics[name][metrics["age"] == age][0]
             for name in ("mixing_time", "mixing_time_is_bound")
         )
-        rise = errors[np.array(times) >= k].max() / errors.min()
-        claims[f"age {age:,}: k is above the mixing time"] = mixing <= k and not is_bound
-        claims[f"age {age:,}: from k to 10k, covariances stay within 1.5 of their best"] = (
-            rise < 1.5
-        )
+        claims |= judge(f"age {age:,}", k, times, errors, np.inf if is_bound else mixing)
         numbers[f"age {age:,}"] = {
             "mixing_time": mixing,
-            "worst_over_best": rise,
+            "worst_over_best": rise(k, times, errors),
             **table._asdict(),
         }
     for panel, name in zip(axes[1:], ("covariances", "adversarial"), strict=True):

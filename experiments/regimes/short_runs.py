@@ -3,14 +3,27 @@
 from pathlib import Path
 
 import cyclopts
+import numpy as np
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size
+from experiments.regimes.common import Claims, Experiment, Size
 from rbmjax.report.dynamics import draw_score
 from rbmjax.report.style import panels
 
 SHOWN = "covariances", "power_spectrum", "adversarial"
+
+
+def judge(name: str, k: int, times: list[int], errors: np.ndarray) -> Claims:
+    """`errors` are those of the covariances after each of the `times` from noise.
+
+    On a plateau, noise decides which time is best. Only the second claim rules that out.
+    """
+    best = times[errors.argmin()]
+    return {
+        f"{name}: the covariances are best within a factor 2 of k": k / 2 <= best <= 2 * k,
+        f"{name}: they end over twice as bad as their best": errors[-1] > 2 * errors.min(),
+    }
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -36,9 +49,7 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
         for age, table in tables.items():
             best = {name: table.best_time(name) for name in table.names}
             errors = table.scores["covariances"]
-            claims[f"Rdm-{k}, {age}: the covariances are best within a factor 2 of k"] = (
-                k / 2 <= best["covariances"] <= 2 * k
-            )
+            claims |= judge(f"Rdm-{k}, {age}", k, times, errors)
             numbers[f"Rdm-{k}, {age}"] = {
                 "best_times": best,
                 "last_over_best": errors[-1] / errors.min(),

@@ -10,12 +10,26 @@ import jax
 
 import rbmjax
 from experiments.harness import RESULTS
-from experiments.regimes.common import Experiment, Size, cluster_distance
+from experiments.regimes.common import Claims, Experiment, Size, cluster_distance
 from rbmjax import analysis, tether
+from rbmjax.analysis import Time
 from rbmjax.analysis.dynamics.thermalisation import sweep_times
 from rbmjax.report.style import ACCENT_COLOUR, MODEL_COLOUR, panels
 
 COLOURS = {"tethered": MODEL_COLOUR, "pcd": ACCENT_COLOUR}
+
+
+def judge_masses(name: str, misplaced: float) -> Claims:
+    return {f"{name}: the tethered model misplaces under 0.1 of the mass": misplaced < 0.1}
+
+
+def judge_relaxation(name: str, tethered: Time, pcd: Time) -> Claims:
+    """From the thermalisation times of the two models."""
+    return {
+        f"{name}: Gibbs chains thermalise on it, and sooner than on the PCD model": (
+            not tethered.is_lower_bound and tethered.value < pcd.value
+        )
+    }
 
 
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
@@ -65,13 +79,8 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
             }
         relaxing.set(xlabel="Gibbs sweeps from noise", xscale="log", ylim=(0, 1))
         relaxing.set_ylabel("misplaced mass (dashed: equilibrium)")
-        claims[f"{name}: the tethered model misplaces under 0.1 of the mass"] = (
-            found["tethered"]["distance"] < 0.1
-        )
-        fast, slow = (found[method]["thermalisation_time"] for method in COLOURS)
-        claims[f"{name}: Gibbs chains thermalise on it, and sooner than on the PCD model"] = (
-            not fast.is_lower_bound and fast.value < slow.value
-        )
+        claims |= judge_masses(name, found["tethered"]["distance"])
+        claims |= judge_relaxation(name, *(found[x]["thermalisation_time"] for x in COLOURS))
     axes[2 * len(sets)].legend(frameon=False)
     experiment.finish(figure, claims, **numbers)
 

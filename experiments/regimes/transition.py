@@ -17,7 +17,7 @@ from jax.tree_util import Partial
 from scipy.cluster.vq import kmeans2
 
 from experiments.harness import RESULTS
-from experiments.regimes.common import QUICK_SITES, Experiment, Size
+from experiments.regimes.common import QUICK_SITES, Claims, Experiment, Size
 from rbmjax import RBM, Procedure, analysis, tether, training
 from rbmjax.data import Clusters
 from rbmjax.model import init_model
@@ -65,11 +65,35 @@ def two_clusters(num_sites: int, num_rows: int) -> np.ndarray:
     return np.concatenate([half, 1 - half])
 
 
+def find_peak(num_sites: int, coupling: np.ndarray, found: np.ndarray) -> dict[str, float]:
+    """Where the `fluctuations` of models with a rising `coupling`, one column each, are largest."""
+    top, slowest = found[0].argmax(), found[2].argmax()
+    return {
+        "sites": num_sites,
+        "susceptibility": found[0, top],
+        "at": coupling[top],
+        "time": found[2, slowest],
+        "time_at": coupling[slowest],
+        "is_inside": bool(0 < top < len(coupling) - 1),
+    }
+
+
+def judge(name: str, peaks: list[dict[str, float]]) -> Claims:
+    """`peaks` are those of `find_peak`, for more and more sites."""
+    heights = [peak["susceptibility"] for peak in peaks]
+    return {
+        f"{name}: susceptibility and time peak within 10% of each other, at every size": all(
+            peak["is_inside"] and abs(peak["at"] / peak["time_at"] - 1) < 0.1 for peak in peaks
+        ),
+        f"{name}: the peak grows with the sites": len(peaks) > 1 and all(np.diff(heights) > 0),
+    }
+
+
 def main(size: Size = "cpu", out: Path = RESULTS) -> None:
     experiment = Experiment("transition", size, out)
     sizes = experiment.pick([QUICK_SITES], [100, 200, 400, 800], [200, 400, 800, 1600, 3200])
     updates, num_models, count, sweeps = experiment.pick(
-        (60, 2, 32, 32), (3000, 18, 128, 500), (30_000, 60, 2048, 5000)
+        (60, 2, 256, 32), (3000, 18, 128, 500), (30_000, 60, 2048, 5000)
     )
     genomes = experiment.genomes().visible
     sites = np.random.default_rng(0).permutation(genomes.shape[1])
@@ -91,31 +115,15 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
             found = np.array([fluctuations(models[n], rows, count, sweeps) for n in chosen]).T
             left.errorbar(coupling, *found[:2], fmt=".-", label=f"{rows.shape[1]} sites")
             middle.errorbar(coupling, *found[2:], fmt=".-")
-            top, slowest = found[0].argmax(), found[2].argmax()
-            peaks.append(
-                {
-                    "sites": rows.shape[1],
-                    "susceptibility": found[0, top],
-                    "at": coupling[top],
-                    "time": found[2, slowest],
-                    "time_at": coupling[slowest],
-                    "is_inside": bool(0 < top < len(chosen) - 1),
-                }
-            )
+            peaks.append(find_peak(rows.shape[1], coupling, found))
         draw_phases(right, spectrum)
         left.set(xlabel="top singular value", ylabel="susceptibility", title=name)
         middle.set(xlabel="top singular value", ylabel="integrated time, sweeps")
         left.legend(frameon=False)
-        heights = [peak["susceptibility"] for peak in peaks]
-        claims[f"{name}: susceptibility and time peak within 10% of each other, at every size"] = (
-            all(peak["is_inside"] and abs(peak["at"] / peak["time_at"] - 1) < 0.1 for peak in peaks)
-        )
-        claims[f"{name}: the peak grows with the sites"] = len(peaks) > 1 and all(
-            np.diff(heights) > 0
-        )
+        claims |= judge(name, peaks)
         numbers[name] = {"peaks": peaks, "disorder": spectrum.disorder[[0, -1]]}
         if len(peaks) > 1:
-            logs = np.log([[peak["sites"] for peak in peaks], heights])
+            logs = np.log([[peak[x] for peak in peaks] for x in ("sites", "susceptibility")])
             numbers[name]["exponent"] = np.polyfit(*logs, 1)[0]
     experiment.finish(figure, claims, **numbers)
 
