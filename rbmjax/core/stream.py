@@ -105,6 +105,7 @@ def _to_unit_interval(word: Array) -> Array:
     return ((word >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
+@jax.custom_jvp
 def compute_together(parts: Words) -> Words:
     """The identity, written as one reduction with several outputs.
 
@@ -114,6 +115,12 @@ def compute_together(parts: Words) -> Words:
     padded = tuple(jnp.stack([part, jnp.zeros_like(part)]) for part in parts)
     zeros = tuple(np.zeros((), part.dtype) for part in parts)
     return lax.reduce(padded, zeros, lambda a, b: tuple(map(lax.add, a, b)), (0,))
+
+
+@compute_together.defjvp
+def _pass_tangents(primals: tuple[Words], tangents: tuple[Words]) -> tuple[Words, Words]:
+    """JAX cannot differentiate a reduction that mixes integers with floats."""
+    return compute_together(*primals), tangents[0]
 
 
 def host_generator(key: Array) -> np.random.Generator:

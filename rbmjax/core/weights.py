@@ -26,6 +26,6 @@ def resample(key: Array, weights: np.ndarray, count: int) -> np.ndarray:
 
 
 def systematic(rng: np.random.Generator, weights: np.ndarray, count: int) -> np.ndarray:
-    cumulative = np.cumsum(weights)
+    cumulative = np.cumsum(weights, dtype=np.float64)
     marks = (rng.random() + np.arange(count)) / count * cumulative[-1]
     return rng.permutation(np.searchsorted(cumulative, marks, side="right"))

@@ -36,7 +36,8 @@ class Metropolis:
 
     A state is an integer array of shape (*batch, *shape), with colours from 0. A sweep has as many
     moves as there are sites. Each offers another colour to a random site and evaluates the whole
-    energy, so the cost grows as the square of the sites.
+    energy, so the cost grows as the square of the sites. The first move is left out half the time:
+    otherwise binary sites on a flat energy, where every move flips one, would keep their parity.
 
     Attributes:
         energy: ``energy(params, x)`` of one state, in units of the temperature. Any JAX function.
@@ -137,22 +138,22 @@ def _sweep(
         return jnp.ravel(values).astype(float)
 
     def move(carry: tuple, draws: tuple) -> tuple[tuple, tuple]:
-        (rows, energy, order), (site, shift, threshold) = carry, draws
+        (rows, energy, order), (site, shift, threshold, is_made) = carry, draws
         shifted = rows + jnp.where(jnp.arange(count) == site[:, None], shift[:, None], 0)
         offer = jnp.where(shifted < kernel.num_colours, shifted, shifted - kernel.num_colours)
         new_energy, new_order = energies(offer), _orders(kernel, offer)
         pull = (stiffness * (new_order - order) * (center - (new_order + order) / 2)).sum(1)
         # A chain that starts in a forbidden state wanders until it finds an allowed one.
         accepted = (threshold < energy - new_energy + pull) | jnp.isposinf(energy)
-        rows = jnp.where(accepted[:, None], offer, rows)
-        order = jnp.where(accepted[:, None], new_order, order)
-        return (rows, jnp.where(accepted, new_energy, energy), order), (center - order, accepted)
+        moved = accepted & is_made
+        rows = jnp.where(moved[:, None], offer, rows)
+        order = jnp.where(moved[:, None], new_order, order)
+        return (rows, jnp.where(moved, new_energy, energy), order), (center - order, accepted)
 
-    where, which, whether = (
-        uniform(k, (count, len(rows)), axis=0) for k in jax.random.split(key, 3)
-    )
+    where, which, whether, coins = uniform(key, (4, count, len(rows)), axis=0)
+    is_made = (jnp.arange(count) > 0)[:, None] | (coins < 0.5)
     sites, shifts = where * count, 1 + which * (kernel.num_colours - 1)
-    draws = sites.astype(jnp.int32), shifts.astype(jnp.int32), jnp.log(whether)
+    draws = sites.astype(jnp.int32), shifts.astype(jnp.int32), jnp.log(whether), is_made
     (rows, _, order), (gaps, accepted) = lax.scan(move, (rows, energies(rows), order), draws)
     info = Info(order, gaps.mean(0), accepted.mean(0))
     info = jax.tree.map(lambda x: x.reshape((*batch, *x.shape[1:])), info)

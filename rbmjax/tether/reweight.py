@@ -1,18 +1,34 @@
 """Undo the tether: averages and samples of the free model, from a profile."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.core.blocks import BLOCK_SIZE, join
+from rbmjax.core.blocks import BLOCK_SIZE, join, take
 from rbmjax.core.estimate import Estimate, jackknife_error
 from rbmjax.core.stream import host_generator
 from rbmjax.tether.kernel import Kernel, Tether, record_nothing
 from rbmjax.tether.measure import sweep_blocks
 from rbmjax.tether.profile import Profile
+
+
+@dataclass(frozen=True)
+class _Observed:
+    """The record of an observable. Equal records share one compiled loop of sweeps.
+
+    The `program` to which it lowers is compared too, since a function may read a variable that has
+    changed since the last call.
+    """
+
+    observable: Callable[[Any], Any] = field(hash=False)
+    program: str = field(repr=False)
+
+    def __call__(self, params: Any, state: Any, info: Any, tether: Tether) -> Any:
+        return jax.vmap(self.observable)(state)
 
 
 def average(
@@ -28,7 +44,7 @@ def average(
 
     `observable` is a JAX function from one chain's state to an array or a pytree; the value and
     the error have its structure. The error includes that of p(m̂). Memory grows as `block_size`
-    times the size of the observable.
+    times the size of the observable. A second call with the same function compiles nothing.
     """
     num_replicas, num_windows = profile.jackknife.shape
     # Row 0 uses all replicas, and row 1 + r leaves out replica r.
@@ -37,11 +53,9 @@ def average(
     share /= share.sum(1, keepdims=True)
     needed = np.flatnonzero(np.tile(probability.max(0) > 0, num_replicas))
 
-    def record(params: Any, state: Any, info: Any, tether: Tether) -> Any:
-        return jax.vmap(observable)(state)
-
-    totals = None
-    ensemble = profile.ensemble
+    ensemble, totals = profile.ensemble, None
+    lowered = jax.jit(jax.vmap(observable)).lower(take(ensemble.chains, slice(1)))
+    record = _Observed(observable, lowered.as_text())
     parts = sweep_blocks(key, kernel, params, ensemble, num_sweeps, record, block_size, needed)
     for numbers, (_, means) in parts:
         replica, window = np.divmod(numbers, num_windows)

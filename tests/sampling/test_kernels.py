@@ -40,10 +40,14 @@ def relax(key, step, model, *args, num_chains=20_000):
     return run(key, step, model, chains, *args, num_sweeps=40)[0]
 
 
+def keep_info(state, info):
+    return info
+
+
 def hold(key, step, model, tether, num_chains):
     """The state and the info of the last of 40 sweeps, from one compilation."""
     chains = gibbs.init(random_visible(key, model, num_chains))
-    state, infos = run(key, step, model, chains, tether, num_sweeps=40, record=lambda _, info: info)
+    state, infos = run(key, step, model, chains, tether, num_sweeps=40, record=keep_info)
     return state, jax.tree.map(lambda leaf: leaf[-1], infos)
 
 
@@ -89,6 +93,16 @@ def test_the_tethered_sweep_samples_its_window_and_measures_its_force(
     assert (
         abs(force.mean(0) - tether.center + law @ truth.order(tether.directions)) < 4 * error
     ).all()
+
+
+@pytest.mark.parametrize("step", VARIANTS.values(), ids=VARIANTS)
+@pytest.mark.parametrize("stiffness", [[0.0, 0.0], [0.0, 80.0]], ids=["both", "one"])
+def test_a_direction_without_stiffness_is_free(key, step, stiffness):
+    truth, tether = Enumeration(BINARY), make_tether(BINARY, 2)
+    tether = tether._replace(stiffness=np.array(stiffness))
+    state, info = hold(key, step, BINARY, tether, 20_000)
+    assert truth.p_value(state.visible, truth.tethered(*tether)) > THRESHOLD
+    assert np.isfinite(info.force).all()
 
 
 @pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
+from scipy.stats import chisquare
 
 from experiments.other_models import energies, ising
 from experiments.other_models.enumeration import all_states
@@ -37,6 +38,14 @@ def test_a_sweep_samples_the_energy_under_a_tether_that_is_not_linear(key, colou
     p, force = p_value(stiffness)
     assert p > THRESHOLD > p_value(1.3 * stiffness)[0]
     assert_allclose(force, center - law @ order, atol=0.008)
+
+
+@pytest.mark.parametrize("num_sites", [1, 4])
+def test_on_a_flat_energy_binary_sites_lose_their_parity(key, num_sites):
+    kernel = Metropolis(lambda _, x: 0.0, jnp.mean, num_sites)
+    ends = advance(key, kernel, None, np.zeros((4000, num_sites), int), num_sweeps=20)
+    counts = np.bincount(np.asarray(ends) @ 2 ** np.arange(num_sites), minlength=2**num_sites)
+    assert chisquare(counts).pvalue > THRESHOLD
 
 
 def test_forbidden_states_are_left_and_never_entered(key):

@@ -1,6 +1,7 @@
 """Profiles and averages by Tethered Monte Carlo: of an RBM, and of any other energy."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
@@ -71,12 +72,19 @@ def average(
 ) -> Estimate:
     """⟨O⟩ for a JAX function of one visible state (integers), whose value may be a pytree."""
     require_positive(num_sweeps=num_sweeps, block_size=block_size)
-
-    def of_state(state: tethered.State) -> Any:
-        # Signed, so that 2 * v - 1 does not wrap around as it would in the chains' own type.
-        return observable(state.visible.astype(int))
-
+    of_state = _OfState(observable)
     return tether.average(key, tethered.step, model, profile, of_state, num_sweeps, block_size)
+
+
+@dataclass(frozen=True)
+class _OfState:
+    """Unlike two closures, two of these are equal, and so are compiled once."""
+
+    observable: Callable[[Array], Any] = field(hash=False)
+
+    def __call__(self, state: tethered.State) -> Any:
+        # Signed, so that 2 * v - 1 does not wrap around as it would in the chains' own type.
+        return self.observable(state.visible.astype(int))
 
 
 def profile_energy(

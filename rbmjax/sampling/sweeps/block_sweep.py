@@ -103,9 +103,15 @@ def _solve_tilt(units: Units, sites: held.Sites, center: Array, softness: Array)
 
 
 def _newton_step(gap: Array, covariance: Array, tilt: Array, softness: Array) -> Array:
-    """Solve (Cov + 1/α) δλ = gap − λ/α, by elimination that fuses into the loop over chains."""
+    """Solve (Cov + 1/α) δλ = gap − λ/α, by elimination that fuses into the loop over chains.
+
+    A direction without stiffness is left out, and gets no tilt.
+    """
     identity = jnp.eye(len(gap), dtype=gap.dtype)[..., None]
     matrix, step = covariance + identity * softness, gap - softness * tilt
+    is_free = jnp.isinf(softness)
+    matrix = jnp.where(is_free | is_free[:, None], identity, matrix)
+    step = jnp.where(is_free, 0, step)
     for k, unit in enumerate(identity):
         factor = (matrix[:, k] - unit) / matrix[k, k]
         matrix, step = matrix - factor[:, None] * matrix[k], step - factor * step[k]
