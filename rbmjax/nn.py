@@ -32,6 +32,7 @@ class RBM(nnx.Module):
         num_visible: Sites.
         num_hidden: Hidden units.
         units: Of the sites: `Binary()` or `Potts(q)`.
+        hidden_units: Their kind, as `init_model` takes it. Parameters of its own are not trained.
         estimator: Of the model term: any of `rbmjax.training`. `pcd()` by default.
         data: Typical rows, which set the first biases and guide the estimator. Noise by default.
         rngs: The parameters come from its stream `params`, and the chains from a fork of `chains`.
@@ -48,6 +49,7 @@ class RBM(nnx.Module):
         num_hidden: int,
         *,
         units: pure.Units = BINARY,
+        hidden_units: pure.HiddenUnits = BINARY,
         estimator: Estimator | None = None,
         data: ArrayLike | None = None,
         rngs: nnx.Rngs,
@@ -59,28 +61,35 @@ class RBM(nnx.Module):
         self.weights = nnx.Param(jnp.zeros((*site, num_hidden)))
         self.visible_bias = nnx.Param(jnp.zeros(site))
         self.hidden_bias = nnx.Param(jnp.zeros(num_hidden))
+        kind, own = hidden_units.grown(num_hidden), hidden_units.parameter_names
+        self.hidden_units = nnx.static(kind.having(**dict.fromkeys(own)))
+        self.unit_parameters = nnx.Dict({name: nnx.Variable(getattr(kind, name)) for name in own})
         if data is None:
             data = pure.random_visible(self.rngs(), self.model, _NOISE_ROWS)
         check_states(self.model, rows := np.asarray(data))
-        self.load(pure.init_model(rngs.params(), rows, num_hidden, units=units))
+        self.load(
+            pure.init_model(rngs.params(), rows, num_hidden, units=units, hidden_units=hidden_units)
+        )
         self.state = EstimatorState(())
         self.restart(rows)
 
     @property
     def model(self) -> pure.RBM:
         """The parameters, for every other function of rbmjax."""
-        return pure.RBM(
-            self.weights[...], self.visible_bias[...], self.hidden_bias[...], self.units
-        )
+        own = {name: variable[...] for name, variable in self.unit_parameters.items()}
+        arrays = self.weights[...], self.visible_bias[...], self.hidden_bias[...]
+        return pure.RBM(*arrays, self.units, self.hidden_units.having(**own))
 
     def load(self, model: pure.RBM) -> None:
         """Take over the parameters of a model of this shape. Then `restart` the chains."""
         if model.weights.shape != self.weights.shape:
             raise InputError(f"the weights are {self.weights.shape}, not {model.weights.shape}")
-        for own, array in zip(
-            (self.weights, self.visible_bias, self.hidden_bias), jax.tree.leaves(model), strict=True
-        ):
-            own.set_value(jnp.asarray(array))
+        if (kind := model.hidden_units.name) != self.hidden_units.name:
+            raise InputError(f"the hidden units are {self.hidden_units.name}, not {kind}")
+        for name in ("weights", "visible_bias", "hidden_bias"):
+            getattr(self, name).set_value(jnp.asarray(getattr(model, name)))
+        for name, variable in self.unit_parameters.items():
+            variable.set_value(jnp.asarray(getattr(model.hidden_units, name)))
 
     def __call__(self, visible: ArrayLike) -> Array:
         """The means of the hidden units."""

@@ -19,17 +19,19 @@ from rbmjax.model.rbm import (
     hidden_field,
     hidden_free_energy,
     hidden_mean,
+    require_binary_hidden,
     sample_hidden,
     sample_visible,
     visible_field,
     visible_mean,
 )
 from rbmjax.model.start import add_hidden, init_model, random_visible
-from rbmjax.model.units import Binary, Potts, Units
+from rbmjax.model.units import Binary, HiddenUnits, Potts, Units
 
 __all__ = [
     "RBM",
     "Binary",
+    "HiddenUnits",
     "Mixture",
     "Potts",
     "Statistics",
@@ -49,6 +51,7 @@ __all__ = [
     "init_model",
     "plain_gradient",
     "random_visible",
+    "require_binary_hidden",
     "sample_hidden",
     "sample_visible",
     "sketch",

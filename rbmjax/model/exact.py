@@ -1,5 +1,9 @@
-"""Exact sums and exact samples, for models in which one layer is small."""
+"""Exact sums and exact samples, for models in which one layer is small.
 
+Any model can be summed over its visible states. Only binary hidden units are summed over.
+"""
+
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,17 +12,32 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Shaped
 
+from rbmjax.core.stream import pick, uniform
 from rbmjax.model.gradient import Statistics
-from rbmjax.model.rbm import RBM, free_energy, hidden_free_energy, sample_visible
-from rbmjax.model.units import STATE_DTYPE
+from rbmjax.model.rbm import (
+    RBM,
+    free_energy,
+    hidden_free_energy,
+    require_binary_hidden,
+    sample_visible,
+)
+from rbmjax.model.units import BINARY, STATE_DTYPE
 
 MAX_STATES = 2**24
 _BLOCK = 1024
+_BRANCHES = 16  # Of each stage of a draw.
 
 
 def is_enumerable(model: RBM) -> bool:
     """Whether one layer has at most `MAX_STATES` states."""
-    return min(_num_visible_states(model), 2**model.num_hidden) <= MAX_STATES
+    return min(_num_visible_states(model), _num_hidden_states(model)) <= MAX_STATES
+
+
+def num_terms(model: RBM) -> int:
+    """The work of an exact sum: the states of the smaller layer times the units of the other."""
+    if _sums_over_visible(model):
+        return _num_visible_states(model) * model.num_hidden
+    return 2**model.num_hidden * model.visible_bias.size
 
 
 def visible_states(model: RBM) -> Shaped[Array, "states visible"]:
@@ -55,11 +74,31 @@ def model_statistics(model: RBM) -> Statistics:
 def sample(key: Array, model: RBM, num_samples: int) -> Shaped[Array, "samples visible"]:
     """Independent draws from p(v)."""
     pick_key, draw_key = jax.random.split(key)
-    probability = jax.nn.softmax(_log_weights(model))
-    codes = jax.random.choice(pick_key, len(probability), (num_samples,), p=probability)
+    codes = _draw_in_stages(pick_key, _log_weights(model), num_samples)
     if _sums_over_visible(model):
         return _decode_visible(model, codes)
     return sample_visible(draw_key, model, _decode_hidden(model, codes))
+
+
+def _draw_in_stages(key: Array, log_weights: Array, num_samples: int) -> Array:
+    """Indices by their weights: a sixteenth of the list, a sixteenth of that, and so on.
+
+    One uniform has 23 bits, and a running sum in float32 has 24: too few to tell 2²⁴ states apart.
+    """
+    stages: list[Array] = []
+    while len(log_weights) > 1:
+        padding = 0, -len(log_weights) % _BRANCHES
+        groups = jnp.pad(log_weights, padding, constant_values=-jnp.inf).reshape(-1, _BRANCHES)
+        stages.insert(0, groups)
+        log_weights = jax.nn.logsumexp(groups, 1)
+    codes = jnp.zeros(num_samples, int)
+    for groups, uniforms in zip(stages, uniform(key, (len(stages), num_samples)), strict=True):
+        codes = _BRANCHES * codes + pick(uniforms, groups[codes])
+    return codes
+
+
+def _num_hidden_states(model: RBM) -> float:
+    return 2**model.num_hidden if model.hidden_units == BINARY else math.inf
 
 
 def _num_visible_states(model: RBM) -> int:
@@ -67,7 +106,7 @@ def _num_visible_states(model: RBM) -> int:
 
 
 def _sums_over_visible(model: RBM) -> bool:
-    return _num_visible_states(model) <= 2**model.num_hidden
+    return _num_visible_states(model) <= _num_hidden_states(model)
 
 
 def _digits(codes: Array, base: int, count: int) -> Array:
@@ -85,6 +124,7 @@ def _decode_hidden(model: RBM, codes: Array) -> Array:
 def _log_weights(model: RBM) -> Array:
     """−F of every state of the smaller layer."""
     if not is_enumerable(model):
+        require_binary_hidden(model, "an exact sum over the hidden states")
         raise ValueError(
             f"an exact sum needs a layer with at most {MAX_STATES:,} states, and this model has "
             f"{model.num_visible} visible and {model.num_hidden} hidden units"

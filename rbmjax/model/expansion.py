@@ -14,7 +14,6 @@ from jaxtyping import Float
 from rbmjax.core.product import matmul
 from rbmjax.model.gradient import Statistics
 from rbmjax.model.rbm import RBM
-from rbmjax.model.units import BINARY
 
 MEAN_FIELD, TAP = 1, 2
 """The orders of the expansion."""
@@ -26,14 +25,15 @@ class Means(NamedTuple):
 
 
 def interaction(model: RBM, means: Means, order: int) -> Float[Array, "*batch"]:
-    """a·m + b·n + m·Wn, and for TAP also ½ Σ Var(vW) n(1 − n)."""
+    """a·m + b·n + m·Wn, and for TAP also ½ Σ Var(vW) Var(h)."""
     m, n = means
     flat = m.reshape(*n.shape[:-1], model.visible_bias.size)
     field = model.hidden_bias + matmul(flat, model.matrix)
     total = matmul(flat, model.visible_bias.ravel()) + (field * n).sum(-1)
     if order == MEAN_FIELD:
         return total
-    return total + (model.units.input_variance(m, model.weights) * n * (1 - n)).sum(-1) / 2
+    reaction = model.units.input_variance(m, model.weights) * model.hidden_units.variance_at(n)
+    return total + reaction.sum(-1) / 2
 
 
 def fields(model: RBM, means: Means, order: int) -> Means:
@@ -48,8 +48,8 @@ def log_partition(model: RBM, means: Means, order: int = TAP) -> Float[Array, "*
     >>> print(f"{log_partition(model, Means(jnp.full(3, 0.5), jnp.full(2, 0.5))) / jnp.log(2):.1f}")
     5.0
     """
-    entropy = model.units.entropy(means.visible).sum(-1) + BINARY.entropy(means.hidden).sum(-1)
-    return entropy + interaction(model, means, order)
+    sites, units = model.units.entropy(means.visible), model.hidden_units.entropy(means.hidden)
+    return sites.sum(-1) + units.sum(-1) + interaction(model, means, order)
 
 
 def statistics(model: RBM, means: Means, order: int = TAP) -> Statistics:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import chex
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
@@ -43,9 +44,14 @@ def statistics(
 
 
 def plain_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
-    """The derivative of the mean log-likelihood by (W, a, b): data term minus model term."""
+    """The derivative of the mean log-likelihood by (W, a, b): data term minus model term.
+
+    The statistics say nothing of the hidden units' own parameters, if they have any. Those get
+    zero here, and their gradient from `jax.grad` of `free_energy`.
+    """
     pairs, visible, hidden = (d - m for d, m in zip(data_term, model_term, strict=True))
-    return RBM(pairs, visible, hidden, model.units)
+    zeros = jax.tree.map(jnp.zeros_like, model)
+    return replace(zeros, weights=pairs, visible_bias=visible, hidden_bias=hidden)
 
 
 def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:

@@ -1,6 +1,7 @@
 """A mixture of laws with independent units: a sketch of an RBM that can be drawn from at once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -8,13 +9,14 @@ from jax import Array
 from jaxtyping import Bool, Float, Shaped
 
 from rbmjax.core.product import matmul
-from rbmjax.model.rbm import RBM, hidden_mean, visible_mean
-from rbmjax.model.units import BINARY, Units
+from rbmjax.model.rbm import RBM, hidden_mean, resting_mean, visible_mean
+from rbmjax.model.units import BINARY, HiddenUnits, Units
+from rbmjax.model.units.pytree import register_with_units
 
 _FLOOR = 1e-4  # On every probability, so that the mixture covers all states.
 
 
-@jax.tree_util.register_dataclass
+@register_with_units
 @dataclass(frozen=True)
 class Mixture:
     """q(v, h) = Σ_k w_k q_k(v, h), where each q_k has independent units in the given fields."""
@@ -22,23 +24,26 @@ class Mixture:
     log_weights: Float[Array, "components"]
     visible_field: Float[Array, "components visible *q"]
     hidden_field: Float[Array, "components hidden"]
-    units: Units = field(default=BINARY, metadata={"static": True})
+    units: Units = BINARY
+    hidden_units: HiddenUnits = BINARY
 
     def log_terms(self, visible: Array, hidden: Array) -> Float[Array, "*batch components"]:
         """ln w_k q_k(v, h) of every component."""
         return (
             self.log_weights
             + log_independent(self.units, self.visible_field, visible)
-            + log_independent(BINARY, self.hidden_field, hidden)
+            + log_tilt(self.hidden_units, self.hidden_field, hidden)
+            - self.hidden_units.potential(hidden).sum(-1, keepdims=True)
         )
 
+    @partial(jax.jit, static_argnames="count")
     def draw(self, key: Array, count: int) -> tuple[Array, Array]:
         """`count` independent pairs (v, h)."""
         pick_key, visible_key, hidden_key = jax.random.split(key, 3)
         component = jax.random.categorical(pick_key, self.log_weights, shape=(count,))
         return (
             self.units.draw(visible_key, self.visible_field[component]),
-            BINARY.draw(hidden_key, self.hidden_field[component]),
+            self.hidden_units.draw(hidden_key, self.hidden_field[component]),
         )
 
 
@@ -58,6 +63,16 @@ def log_independent(
     return matmul(embedded.reshape(*state.shape[:-1], flat.shape[1]), flat.T) - normalizer
 
 
+def log_tilt(
+    hidden_units: HiddenUnits,
+    fields: Float[Array, "laws hidden"],
+    hidden: Shaped[Array, "*batch hidden"],
+) -> Float[Array, "*batch laws"]:
+    """ln q(h) + U(h) under each law of independent hidden units. U is the same in all laws."""
+    tilt = matmul(jnp.asarray(hidden).astype(fields.dtype), fields.T)
+    return tilt - hidden_units.log_normalizer(fields).sum(1)
+
+
 @jax.jit
 def sketch(
     model: RBM,
@@ -73,13 +88,12 @@ def sketch(
     share = (membership / jnp.maximum(sizes, 1)).T.astype(model.weights.dtype)
     sites, hidden = visible_mean(model, hidden), hidden_mean(model, visible)
     sites = matmul(share, sites.reshape(len(visible), -1)).reshape(-1, *sites.shape[1:])
-
-    def field_for(units: Units, mean: Array) -> Array:
-        return units.field_for((mean + _FLOOR) / (1 + units.num_colours * _FLOOR))
-
+    resting = resting_mean(model)
+    hidden = (sizes[:, None] * matmul(share, hidden) + resting) / (sizes[:, None] + 1)
     return Mixture(
         jax.nn.log_softmax(jnp.log(sizes + 0.2 * sizes.mean())),
-        field_for(model.units, sites),
-        field_for(BINARY, (sizes[:, None] * matmul(share, hidden) + 0.5) / (sizes[:, None] + 1)),
+        model.units.field_for((sites + _FLOOR) / (1 + model.units.num_colours * _FLOOR)),
+        model.hidden_units.field_for((hidden + 2 * _FLOOR * resting) / (1 + 2 * _FLOOR)),
         model.units,
+        model.hidden_units,
     )

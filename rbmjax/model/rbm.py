@@ -1,24 +1,29 @@
 """The parameters of an RBM, its energies and its conditional laws.
 
 Every function takes states with any leading batch axes. ``*q`` in a shape is empty for binary
-visible units, and the number of colours for Potts units. Hidden units are binary.
+visible units, and the number of colours for Potts units.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import chex
-import jax
+import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
+from rbmjax.core.errors import InputError
 from rbmjax.core.product import matmul
-from rbmjax.model.units import BINARY, Units
+from rbmjax.model.units import BINARY, HiddenUnits, Units
+from rbmjax.model.units.pytree import register_with_units
 
 
-@jax.tree_util.register_dataclass
+@register_with_units
 @dataclass(frozen=True)
 class RBM:
-    """p(v, h) ∝ exp(v·Wh + a·v + b·h). A pytree whose leaves are W, a and b.
+    """p(v, h) ∝ exp(v·Wh + a·v + b·h − U(h)). A pytree whose leaves are W, a and b.
+
+    The kinds of its two layers are static. The potential U is that of the `hidden_units`, and is
+    zero for binary ones.
 
     >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
     >>> model.num_visible, model.num_hidden
@@ -28,7 +33,8 @@ class RBM:
     weights: Float[Array, "visible *q hidden"]
     visible_bias: Float[Array, "visible *q"]
     hidden_bias: Float[Array, "hidden"]
-    units: Units = field(default=BINARY, metadata={"static": True})
+    units: Units = BINARY
+    hidden_units: HiddenUnits = BINARY
 
     @property
     def num_visible(self) -> int:
@@ -42,6 +48,14 @@ class RBM:
     def matrix(self) -> Float[Array, "features hidden"]:
         """W with its site and colour axes merged."""
         return self.weights.reshape(-1, self.num_hidden)
+
+
+def require_binary_hidden(model: RBM, what: str) -> None:
+    """Refuse `what`, which is by nature about binary hidden units, for any other kind."""
+    if model.hidden_units != BINARY:
+        raise InputError(
+            f"{what} needs binary hidden units, and this model's are {model.hidden_units.name}"
+        )
 
 
 def features(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch f"]:
@@ -59,13 +73,18 @@ def hidden_field(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[
 
 def visible_field(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
     """a + Wh, of shape (*batch, visible, *q)."""
-    flat = matmul(BINARY.embed(hidden, model.weights.dtype), model.matrix.T)
+    flat = matmul(jnp.asarray(hidden).astype(model.weights.dtype), model.matrix.T)
     return model.visible_bias + flat.reshape(*hidden.shape[:-1], *model.visible_bias.shape)
 
 
 def hidden_mean(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch h"]:
     """The mean of h given v."""
-    return BINARY.mean(hidden_field(model, visible))
+    return model.hidden_units.mean(hidden_field(model, visible))
+
+
+def resting_mean(model: RBM) -> Float[Array, "hidden"]:
+    """The mean of each hidden unit in no field, towards which estimates of means are smoothed."""
+    return model.hidden_units.mean(jnp.zeros_like(model.hidden_bias))
 
 
 def visible_mean(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
@@ -75,7 +94,7 @@ def visible_mean(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
 
 def sample_hidden(key: Array, model: RBM, visible: Shaped[Array, "*batch visible"]) -> Array:
     """A draw of h given v."""
-    return BINARY.draw(key, hidden_field(model, visible))
+    return model.hidden_units.draw(key, hidden_field(model, visible))
 
 
 def sample_visible(key: Array, model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
@@ -86,25 +105,31 @@ def sample_visible(key: Array, model: RBM, hidden: Shaped[Array, "*batch hidden"
 def energy(
     model: RBM, visible: Shaped[Array, "*batch visible"], hidden: Shaped[Array, "*batch hidden"]
 ) -> Float[Array, "*batch"]:
-    """E(v, h) = −v·Wh − a·v − b·h."""
-    return -_bias_term(model, visible) - (hidden_field(model, visible) * hidden).sum(-1)
+    """E(v, h) = −v·Wh − a·v − b·h + U(h)."""
+    units = hidden_field(model, visible) * hidden - model.hidden_units.potential(hidden)
+    return -_bias_term(model, visible) - units.sum(-1)
 
 
 def free_energy(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch"]:
-    """F(v) = −a·v − Σ softplus(b + vW), so that p(v) = exp(−F(v)) / Z.
+    """F(v) = −a·v − Σ Γ(b + vW), so that p(v) = exp(−F(v)) / Z. Γ is the units' log-normaliser.
 
     >>> model = RBM(jnp.zeros((3, 2)), jnp.ones(3), jnp.zeros(2))
     >>> print(f"{free_energy(model, jnp.array([1, 0, 1])):.3f}")  # −2 − 2 ln 2
     -3.386
     """
-    return -_bias_term(model, visible) - BINARY.log_normalizer(hidden_field(model, visible)).sum(-1)
+    units = model.hidden_units.log_normalizer(hidden_field(model, visible))
+    return -_bias_term(model, visible) - units.sum(-1)
 
 
 def free_energy_change(
     model: RBM, other: RBM, visible: Shaped[Array, "*batch visible"]
 ) -> Float[Array, "*batch"]:
     """F_other(v) − F_model(v), term by term: two float32 totals would lose it on 10⁴ sites."""
-    units = BINARY.log_normalizer_change(hidden_field(other, visible), hidden_field(model, visible))
+    own, others = hidden_field(model, visible), hidden_field(other, visible)
+    if model.hidden_units.parameter_names:  # Then the two models differ in Γ as well.
+        units = model.hidden_units.log_normalizer(own) - other.hidden_units.log_normalizer(others)
+    else:
+        units = model.hidden_units.log_normalizer_change(others, own)
     shift = (model.visible_bias - other.visible_bias).ravel()
     return matmul(features(model, visible), shift) + units.sum(-1)
 
@@ -114,7 +139,8 @@ def hidden_free_energy(
 ) -> Float[Array, "*batch"]:
     """The same with v summed out: p(h) = exp(−F(h)) / Z."""
     sites = model.units.log_normalizer(visible_field(model, hidden))
-    return -(hidden * model.hidden_bias).sum(-1) - sites.sum(-1)
+    potential = model.hidden_units.potential(hidden).sum(-1)
+    return potential - (hidden * model.hidden_bias).sum(-1) - sites.sum(-1)
 
 
 def _bias_term(model: RBM, visible: Array) -> Array:

@@ -1,5 +1,6 @@
 """Where models and chains begin."""
 
+from dataclasses import replace
 from functools import partial
 
 import jax
@@ -9,7 +10,7 @@ from jax import Array
 from jaxtyping import Float, Shaped
 
 from rbmjax.model.rbm import RBM
-from rbmjax.model.units import BINARY, Units
+from rbmjax.model.units import BINARY, HiddenUnits, Units
 
 
 def init_model(
@@ -20,18 +21,20 @@ def init_model(
     sample_weights: Float[Array | np.ndarray, "samples"] | None = None,
     units: Units = BINARY,
     scale: float = 0.01,
+    hidden_units: HiddenUnits = BINARY,
 ) -> RBM:
     """A model that is close to independent sites with the data's means.
 
     One pseudocount, shared among the colours, keeps the bias of a constant column finite. The
-    weights are Gaussian with deviation `scale`, and every hidden unit starts half on.
+    weights are Gaussian with deviation `scale`, and every hidden unit starts without a field.
 
     >>> model = init_model(jax.random.key(0), jnp.array([[1, 0], [1, 1]]), 3, scale=0.0)
     >>> print(jax.nn.sigmoid(model.visible_bias).round(2))
     [0.83 0.5 ]
     """
     mean = _smoothed_mean(data, units, sample_weights)
-    independent = RBM(jnp.zeros((*mean.shape, 0)), units.field_for(mean), jnp.zeros(0), units)
+    no_weights = jnp.zeros((*mean.shape, 0))
+    independent = RBM(no_weights, units.field_for(mean), jnp.zeros(0), units, hidden_units)
     return add_hidden(key, independent, mean, num_hidden, scale)
 
 
@@ -40,11 +43,14 @@ def add_hidden(key: Array, model: RBM, mean: Array, count: int, scale: float = 0
     weights = scale * jax.random.normal(key, (*mean.shape, count), mean.dtype)
     # Zero hidden and unchanged visible biases in centred coordinates, written as plain ones.
     hidden_bias = -(mean[..., None] * weights).reshape(mean.size, count).sum(0)
-    return RBM(
-        jnp.concatenate([model.weights, weights], -1),
-        model.visible_bias - weights.sum(-1) / 2,
-        jnp.concatenate([model.hidden_bias, hidden_bias]),
-        model.units,
+    hidden_bias, kind = jnp.append(model.hidden_bias, hidden_bias), model.hidden_units.grown(count)
+    resting = kind.mean(jnp.zeros_like(hidden_bias, weights.dtype))[model.num_hidden :]
+    return replace(
+        model,
+        weights=jnp.concatenate([model.weights, weights], -1),
+        visible_bias=model.visible_bias - (weights * resting).sum(-1),
+        hidden_bias=hidden_bias,
+        hidden_units=kind,
     )
 
 

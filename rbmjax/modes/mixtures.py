@@ -26,8 +26,5 @@ def sketch_modes(
 def complete(key: Array, model: RBM, visible: np.ndarray) -> annealing.State:
     """Visible states with a draw of their hidden layers."""
     field = np.asarray(jax.jit(hidden_field)(model, visible))
-    return annealing.State(jnp.asarray(visible), draw_hidden(host_generator(key), field))
-
-
-def draw_hidden(rng: np.random.Generator, field: np.ndarray) -> Array:
-    return jnp.asarray((rng.logistic(field) > 0).astype(np.uint8))
+    hidden = model.hidden_units.draw_on_host(host_generator(key), field)
+    return annealing.State(jnp.asarray(visible), hidden)

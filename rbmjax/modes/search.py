@@ -11,7 +11,6 @@ from rbmjax.core.blocks import BLOCK_SIZE
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import host_generator
 from rbmjax.model import RBM, hidden_free_energy, hidden_mean, sample_visible, visible_mean
-from rbmjax.model.units import BINARY
 from rbmjax.sampling.chains import draw, relax
 from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
 
@@ -48,13 +47,17 @@ def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> 
 
 @jax.jit
 def _descend(key: Array, model: RBM, known: Array, fields: Array) -> Finds:
+    kind = model.hidden_units
+
     def given(visible: Array) -> Array:
         flat = visible.reshape(len(visible), -1)
-        return jax.nn.sigmoid(model.hidden_bias + matmul(flat, model.matrix))
+        return kind.mean(model.hidden_bias + matmul(flat, model.matrix))
 
     starts = jnp.concatenate([hidden_mean(model, known), given(model.units.mean(fields))])
     hidden = lax.fori_loop(0, _NUM_DESCENTS, lambda _, h: given(visible_mean(model, h)), starts)
-    bound = BINARY.entropy(hidden).sum(1) - hidden_free_energy(model, hidden)
+    # The entropy counts the mean of U, in place of its value at the means.
+    rest = hidden_free_energy(model, hidden) - kind.potential(hidden).sum(1)
+    bound = kind.entropy(hidden).sum(1) - rest
     return Finds(sample_visible(key, model, hidden), hidden, bound)
 
 
@@ -67,7 +70,7 @@ def _spread(rng: np.random.Generator, model: RBM, directions: np.ndarray) -> np.
     )
     # A direction's entries are about 1/sites, so these fields are of order 2.
     tilt = 2 * model.num_visible * rng.standard_normal((7 * count, len(directions)))
-    hidden = rng.random((7 * count, model.num_hidden)) < rng.random((7 * count, 1))
+    hidden = model.hidden_units.scatter(rng, 7 * count, model.num_hidden)
     fields = [
         np.tensordot(tilt, directions, 1),
         bias + np.tensordot(hidden.astype(weights.dtype), weights, (1, -1)),

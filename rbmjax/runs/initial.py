@@ -8,7 +8,7 @@ from jax import Array
 
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset
-from rbmjax.model import RBM, add_hidden
+from rbmjax.model import RBM, add_hidden, require_binary_hidden
 from rbmjax.model.states import check_states
 from rbmjax.modes import Components
 from rbmjax.runs.subject import ModelSource, open_subject
@@ -32,6 +32,7 @@ def fit_initial(rows: np.ndarray, components: Components, num_hidden: int) -> RB
 
 def widen(key: Array, initial: RBM, dataset: Dataset, mean: np.ndarray, num_hidden: int) -> RBM:
     """`initial` with fresh hidden units up to `num_hidden`. `mean` is that of the data."""
+    require_binary_hidden(initial, "a run, which stores its models in files,")
     check_states(initial, dataset.visible[:1])
     if initial.units.site_shape != dataset.units.site_shape:
         raise InputError(

@@ -11,18 +11,18 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
-from jaxtyping import Float, UInt8
+from jaxtyping import Float, Shaped, UInt8
 
 from rbmjax.core.devices import split
 from rbmjax.core.stream import pick
 from rbmjax.model import RBM, Mixture, energy, hidden_field, visible_field
-from rbmjax.model.units import BINARY, STATE_DTYPE
+from rbmjax.model.units import BINARY, STATE_DTYPE, HiddenUnits
 from rbmjax.sampling import jump
 
 
 class State(NamedTuple):
     visible: UInt8[Array, "*batch visible"]
-    hidden: UInt8[Array, "*batch hidden"]
+    hidden: Shaped[Array, "*batch hidden"]
 
 
 class Info(NamedTuple):
@@ -32,8 +32,8 @@ class Info(NamedTuple):
     log_terms: Float[Array, "*batch components"]
 
 
-def init(visible: ArrayLike, hidden: ArrayLike) -> State:
-    return State(*(jnp.asarray(x).astype(STATE_DTYPE) for x in (visible, hidden)))
+def init(visible: ArrayLike, hidden: ArrayLike, hidden_units: HiddenUnits = BINARY) -> State:
+    return State(jnp.asarray(visible).astype(STATE_DTYPE), hidden_units.as_state(hidden))
 
 
 @jax.jit
@@ -54,7 +54,7 @@ def step(
         return (1 - beta) * of_mixture[component] + beta * of_model
 
     def candidate(key: Array, field: Array) -> jump.Candidate:
-        hidden = BINARY.draw(key, field)
+        hidden = model.hidden_units.draw(key, field)
         excess = beta * (model.hidden_bias - own_field)
         on_sites = between(mixture.visible_field, visible_field(model, hidden))
         return jump.Candidate(hidden, on_sites, (hidden * excess).sum(-1))

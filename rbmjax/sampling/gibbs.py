@@ -7,10 +7,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
-from jaxtyping import Bool, UInt8
+from jaxtyping import Bool, Shaped, UInt8
 
 from rbmjax.model import RBM
-from rbmjax.model.units import BINARY, STATE_DTYPE, keep_clamped
+from rbmjax.model.units import STATE_DTYPE, keep_clamped
 from rbmjax.sampling.sweeps import columns
 from rbmjax.tether.kernel import chains_last
 
@@ -20,7 +20,7 @@ class State(NamedTuple):
 
 
 class Info(NamedTuple):
-    hidden: UInt8[Array, "*batch hidden"]
+    hidden: Shaped[Array, "*batch hidden"]
 
 
 def init(visible: ArrayLike) -> State:
@@ -46,7 +46,7 @@ def step(
     hidden_key, visible_key = jax.random.split(key)
     batch, old = state.visible.shape[:-1], columns.from_rows(state.visible)
     field = model.hidden_bias[:, None] + model.units.project_columns(old, model.weights)
-    hidden = BINARY.draw_columns(hidden_key, [field])
+    hidden = model.hidden_units.draw_columns(hidden_key, [field])
     new = model.units.draw_columns(visible_key, columns.visible_field(model, hidden))
     if clamped is not None:
         clamped = columns.from_rows(jnp.broadcast_to(clamped, state.visible.shape))

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jaxtyping import Bool, Float, UInt8
+from jaxtyping import Bool, Float, Shaped
 
 from rbmjax.core.devices import split
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import pick
 from rbmjax.model import RBM, Units, sample_hidden, visible_field
-from rbmjax.model.mixture import log_independent
-from rbmjax.model.units import BINARY, keep_clamped
+from rbmjax.model.mixture import log_tilt
+from rbmjax.model.units import keep_clamped
 from rbmjax.sampling.gibbs import State, init
 
 __all__ = ["Info", "Proposal", "State", "init", "step"]
@@ -31,7 +31,7 @@ class Proposal(NamedTuple):
 
 
 class Info(NamedTuple):
-    hidden: UInt8[Array, "*batch hidden"]
+    hidden: Shaped[Array, "*batch hidden"]
     accepted: Bool[Array, "*batch"]
 
 
@@ -60,10 +60,10 @@ def step(
     hidden_key, pick_key, draw_key, accept_key = jax.random.split(key, 4)
     old = sample_hidden(hidden_key, model, split(state.visible))
     component = pick(jax.random.uniform(pick_key, old.shape[:-1]), proposal.log_weights)
-    new = BINARY.draw(draw_key, proposal.hidden_field[component])
+    new = model.hidden_units.draw(draw_key, proposal.hidden_field[component])
 
     def candidate(hidden: Array) -> Candidate:
-        terms = proposal.log_weights + log_independent(BINARY, proposal.hidden_field, hidden)
+        terms = proposal.log_weights + log_tilt(model.hidden_units, proposal.hidden_field, hidden)
         bias = matmul(hidden.astype(terms.dtype), model.hidden_bias)
         field, rest = visible_field(model, hidden), bias - jax.nn.logsumexp(terms, -1)
         if clamped is None:

@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float
 
 from rbmjax.model import RBM, hidden_mean
 from rbmjax.model.expansion import MEAN_FIELD, Means, fields
-from rbmjax.model.units import BINARY, keep_clamped
+from rbmjax.model.units import keep_clamped
 
 DAMPING = 0.5
 """The share of its old value that a mean keeps."""
@@ -42,7 +42,7 @@ def step(
     order: int = MEAN_FIELD,
 ) -> tuple[State, Info]:
     """The hidden means, and then the visible ones but for those `clamped`. The key is not used."""
-    hidden = BINARY.mean(fields(model, state, order).hidden)
+    hidden = model.hidden_units.mean(fields(model, state, order).hidden)
     hidden += damping * (state.hidden - hidden)
     visible = model.units.mean(fields(model, State(state.visible, hidden), order).visible)
     visible += damping * (state.visible - visible)

@@ -105,7 +105,7 @@ def uncoupled(model: RBM, mean: Array | None = None) -> RBM:
 
     Hidden units keep the field that this mean gives them, which spares them a jolt on the way up.
     """
-    nothing = jax.tree.map(jnp.zeros_like, model)
+    nothing = replace(jax.tree.map(jnp.zeros_like, model), hidden_units=model.hidden_units)
     if mean is None:
         return nothing
     mean = (0.998 * mean + 0.002 / model.units.num_colours).astype(model.weights.dtype)

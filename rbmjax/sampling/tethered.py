@@ -12,11 +12,10 @@ import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jaxtyping import Float, UInt8
+from jaxtyping import Float, Shaped
 
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM, Units
-from rbmjax.model.units import BINARY
 from rbmjax.sampling.gibbs import State, init
 from rbmjax.sampling.sweeps import block_sweep, columns, held, site_sweep
 from rbmjax.tether.kernel import Tether, chains_last
@@ -29,7 +28,7 @@ Sweep = Callable[[Array, Units, held.Layer, Array, Array, Array], held.Swept]
 class Info(NamedTuple):
     """`order` is m(v). `force` has exactly the mean of m̂ − m in the window, and less variance."""
 
-    hidden: UInt8[Array, "*batch hidden"]
+    hidden: Shaped[Array, "*batch hidden"]
     order: Float[Array, "*batch dims"]
     force: Float[Array, "*batch dims"]
 
@@ -87,7 +86,7 @@ def _step(key: Array, model: RBM, state: State, tether: Tether, sweep: Sweep) ->
     along_sites = jnp.moveaxis(directions, 0, -1)
     both = units.project_columns(old, jnp.concatenate([model.weights, along_sites], -1))
     hidden_field = model.hidden_bias[:, None] + both[: model.num_hidden]
-    hidden = BINARY.draw_columns(hidden_key, [hidden_field])
+    hidden = model.hidden_units.draw_columns(hidden_key, [hidden_field])
 
     weights, bias, along_sites = (
         columns.by_colour(model, x)
@@ -97,7 +96,8 @@ def _step(key: Array, model: RBM, state: State, tether: Tether, sweep: Sweep) ->
     order = held.visiting_order(order_key, model.num_visible)
     layer = jax.tree.map(lambda array: array[order], layer)
     new, gap, force = sweep(visible_key, units, layer, hidden, center - both[-num_dims:], stiffness)
-    force += _hidden_control(model, directions, stiffness, hidden - BINARY.mean(hidden_field))
+    (expected,) = model.hidden_units.mean_columns([hidden_field])
+    force += _hidden_control(model, directions, stiffness, hidden - expected)
     result = State(held.in_site_order(new, order)), Info(hidden, center - gap, force)
     return jax.tree.map(lambda array: columns.to_rows(array, batch), result)
 

@@ -11,7 +11,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data.formats.archives import DAMAGE
 from rbmjax.data.formats.limits import allowance
 from rbmjax.data.formats.npy import Arrays, read_npy
-from rbmjax.model import RBM
+from rbmjax.model import RBM, require_binary_hidden
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays
 from rbmjax.tether import Profile
@@ -27,6 +27,7 @@ def save_array(path: PathName, array: np.ndarray) -> None:
 
 
 def write_model(path: PathName, model: RBM) -> None:
+    require_binary_hidden(model, "a model file")
     letters = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
     save_arrays(path, {name: getattr(model, name) for name in NAMES} | letters)
 

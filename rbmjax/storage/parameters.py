@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import letters_of
-from rbmjax.model import RBM, Binary, Potts
+from rbmjax.model import RBM, Binary, Potts, require_binary_hidden
 
 NAMES = "weights", "visible_bias", "hidden_bias"
 
@@ -42,6 +42,7 @@ def from_spins(weights: ArrayLike, visible_bias: ArrayLike, hidden_bias: ArrayLi
 
 def to_spins(model: RBM) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The inverse of `from_spins`: the weights, the visible bias and the hidden bias."""
+    require_binary_hidden(model, "a model of spins")
     if model.units != Binary():
         raise InputError("only binary units are spins")
     w, a, b = (np.asarray(getattr(model, name), float) for name in NAMES)

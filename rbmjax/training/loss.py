@@ -1,6 +1,7 @@
 """The likelihood as a loss, for an RBM inside a larger model and its optimiser."""
 
-import jax
+from dataclasses import replace
+
 from jax import Array, lax
 from jaxtyping import Shaped
 
@@ -16,13 +17,16 @@ def likelihood_loss(
     ln Z, and is not differentiated. The value is the mean free energy: −ln p less ln Z. For binary
     units the batch may be real, and the gradient reaches it too.
 
-    >>> import jax.numpy as jnp
+    >>> import jax, jax.numpy as jnp
     >>> from rbmjax.model import statistics
     >>> model = RBM(jnp.zeros((2, 1)), jnp.zeros(2), jnp.zeros(1))
     >>> chains, batch = jnp.array([[0, 1], [1, 0]]), jnp.array([[1, 1], [1, 0]])
     >>> print(jax.grad(likelihood_loss)(model, batch, statistics(model, chains)).visible_bias)
     [-0.5  0. ]
     """
-    pairs = zip(lax.stop_gradient(model_term), jax.tree.leaves(model), strict=True)
+    # The model term says nothing of the hidden units' own parameters, so those are held fixed.
+    model = replace(model, hidden_units=lax.stop_gradient(model).hidden_units)
+    arrays = model.weights, model.visible_bias, model.hidden_bias
+    pairs = zip(lax.stop_gradient(model_term), arrays, strict=True)
     log_z = sum((mean * (x - lax.stop_gradient(x))).sum() for mean, x in pairs)  # Up to its value.
     return free_energy(model, batch).mean() + log_z

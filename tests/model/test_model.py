@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import special, stats
 
 from rbmjax import model as rbm
 from rbmjax.model import exact
@@ -82,4 +83,15 @@ def test_a_new_potts_model_has_the_colour_frequencies(key):
     model = rbm.init_model(key, data, 2, units=rbm.Potts(3))
     assert_allclose(
         exact.model_statistics(model).visible, [[0.25, 0.5, 0.25], [0, 0, 1]], atol=2e-3
+    )
+
+
+def test_exact_samples_reach_every_state_of_24_units(key):
+    """Independent sites. One uniform of 23 bits would miss the law of some of them."""
+    on = np.append(np.full(23, 0.5), 0.3)
+    model = rbm.RBM(np.zeros((24, 24), np.float32), special.logit(on), np.zeros(24))
+    counts = np.asarray(exact.sample(key, model, 20_000)).sum(0)
+    assert (
+        stats.chi2.sf(((counts - 20_000 * on) ** 2 / (20_000 * on * (1 - on))).sum(), 24)
+        > THRESHOLD
     )

@@ -18,7 +18,7 @@ from rbmjax.core.stream import host_generator
 from rbmjax.core.verdict import TOLERANCE, Verdict, verdict_of
 from rbmjax.core.weights import resample
 from rbmjax.model import RBM, Mixture
-from rbmjax.modes.mixtures import complete, draw_hidden, sketch_modes
+from rbmjax.modes.mixtures import complete, sketch_modes
 from rbmjax.sampling import annealing
 from rbmjax.sampling.chains import draw
 
@@ -175,7 +175,8 @@ def forward(
     weights = softmax(np.asarray(host.log_weights, float))
     component = rng.choice(len(weights), num_chains, p=weights)
     visible = draw(draw_key, model.units, np.asarray(host.visible_field)[component])
-    chains = annealing.State(visible, draw_hidden(rng, np.asarray(host.hidden_field)[component]))
+    hidden = model.hidden_units.draw_on_host(rng, np.asarray(host.hidden_field)[component])
+    chains = annealing.State(visible, hidden)
     chains, log_weights = gather(
         annealing.anneal(run_key, model, chains, mixture, num_steps, False)
     )

@@ -123,8 +123,8 @@ def _run(
         chains, info = jump.step(jax.random.fold_in(key, number), model, carry[0], proposal, known)
         return chains, info.hidden
 
-    start = jump.State(visible), jnp.zeros((len(visible), model.num_hidden), visible.dtype)
-    chains, hidden = lax.fori_loop(0, num_sweeps, sweep, start)
+    hidden = model.hidden_units.as_state(jnp.zeros((len(visible), model.num_hidden)))
+    chains, hidden = lax.fori_loop(0, num_sweeps, sweep, (jump.State(visible), hidden))
     means = visible_mean(model, hidden) * ~model.units.per_colour(known)
     return chains.visible, means.reshape(len(means), -1)
 

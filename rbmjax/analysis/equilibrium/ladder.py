@@ -11,7 +11,6 @@ from jax import Array, lax
 from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
 from rbmjax.model import RBM, free_energy_change
-from rbmjax.model.units import BINARY
 from rbmjax.sampling import gibbs, tempering
 
 _PILOT_CHAINS, _PILOT_STEPS = 128, 400
@@ -36,7 +35,7 @@ def bottom_log_z(path: RBM) -> float:
     bottom = tempering.level(path, 0)
     sites = (
         bottom.units.log_normalizer(bottom.visible_bias),
-        BINARY.log_normalizer(bottom.hidden_bias),
+        bottom.hidden_units.log_normalizer(bottom.hidden_bias),
     )
     return float(sum(np.sum(np.asarray(x, float)) for x in sites))
 

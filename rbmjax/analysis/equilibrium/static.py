@@ -2,7 +2,7 @@
 
 No chain runs. A point x is drawn from the mesh, h from its law given x, and v given h. The true
 weight of h is known as well as that which the mesh gives it, and their ratio removes the mesh's
-error from both ln Z and the samples.
+error from both ln Z and the samples. These sums are by nature about binary hidden units.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.stream import host_generator
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.core.weights import resample
-from rbmjax.model import RBM, Binary
+from rbmjax.model import RBM, Binary, require_binary_hidden
 from rbmjax.tether.directions import singular_components
 
 _NUM_DRAWS = 1024
@@ -86,6 +86,7 @@ def solve(key: Array, model: RBM) -> Static:
     >>> solve(jax.random.key(0), model)
     Static: ln Z = 15.92... ± 0.000, reliable
     """
+    require_binary_hidden(model, "the method static")
     basis = singular_components(model.weights)[1]
     if model.units != Binary() or len(basis) > MAX_DIMS:
         raise InputError(

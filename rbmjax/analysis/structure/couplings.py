@@ -1,4 +1,7 @@
-"""Effective couplings: −F(v) = const + Σ H_i + Σ J_ij + Σ J_ijk + ..., over sets of sites."""
+"""Effective couplings: −F(v) = const + Σ H_i + Σ J_ij + Σ J_ijk + ..., over sets of sites.
+
+The expansion is by nature about binary hidden units.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +12,7 @@ import numpy as np
 from rbmjax.analysis.structure.fourier import Waves, decompose
 from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.core.memory import require_memory
-from rbmjax.model import RBM
+from rbmjax.model import RBM, require_binary_hidden
 
 GaugeName = Literal["zero-sum", "lattice-gas"]
 Gauge = GaugeName | np.ndarray
@@ -85,6 +88,7 @@ def couplings(
     >>> print(f"{couplings(model).pairs[0, 1]:.4f}")  # ½ ln cosh 1, between two ±1 spins
     0.2169
     """
+    require_binary_hidden(model, "the expansion into couplings")
     require_positive(max_gigabytes=max_gigabytes)
     num_sites, num_colours = model.num_visible, model.units.num_colours
     chosen = _by_order(sets, num_sites, model.visible_bias.size // num_sites)

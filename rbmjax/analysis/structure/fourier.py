@@ -8,6 +8,7 @@ coupling of a set of sites is the real part of Σ A Π r over the waves, with r 
 
 The midpoint rule with a step of 2π/L makes softplus periodic, and errs by exp(|x| − L). That and
 the waves that are left out are the only approximations, and both are bounded.
+The integral is by nature about binary hidden units.
 """
 
 from typing import NamedTuple

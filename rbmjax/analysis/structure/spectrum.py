@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import jax
 import numpy as np
-from scipy.special import expit
+from jax import Array
 
 from rbmjax.core.errors import require_positive
-from rbmjax.model import RBM
+from rbmjax.model import RBM, hidden_field
 from rbmjax.model.states import check_states
 from rbmjax.modes.rows import reference_rows
 from rbmjax.tether import principal_components
@@ -61,7 +62,8 @@ def spectrum(
     for _, model in zip(ages, models, strict=True):
         if not found:
             check_states(model, data)
-            embedded = np.asarray(model.units.embed(reference_rows(np.asarray(data))))
+            states = reference_rows(np.asarray(data))
+            embedded = np.asarray(model.units.embed(states))
             components = principal_components(embedded, num_modes)[1]
             rows = embedded.reshape(len(embedded), -1)
             axes = components.reshape(-1, rows.shape[1])
@@ -70,9 +72,8 @@ def spectrum(
         vectors = vectors.T[:num_modes]
         vectors = vectors * np.where((vectors**3).sum(1, keepdims=True) < 0, -1, 1)
         order = rows @ vectors.T.astype(rows.dtype) / np.sqrt(model.num_visible)
-        hidden = expit(rows @ matrix.astype(rows.dtype) + np.asarray(model.hidden_bias)).mean(0)
         sites = rows.mean(0)
-        scaled = np.sqrt(np.outer(sites * (1 - sites), hidden * (1 - hidden))) * matrix
+        scaled = np.sqrt(np.outer(sites * (1 - sites), _hidden_variance(model, states))) * matrix
         strengths = np.linalg.svd(scaled, compute_uv=False)
         found.append(
             (
@@ -88,6 +89,13 @@ def spectrum(
     columns = (np.array(column) for column in zip(*found, strict=True))
     last = vectors.reshape(-1, *embedded.shape[1:])
     return Spectrum._make([np.array(ages), *columns, last, components, matrix.shape])
+
+
+@jax.jit
+def _hidden_variance(model: RBM, visible: Array) -> Array:
+    """Of each hidden unit over these rows: that given a row, and that between the rows."""
+    field = hidden_field(model, visible)
+    return model.hidden_units.variance(field).mean(0) + model.hidden_units.mean(field).var(0)
 
 
 def noise_level(values: np.ndarray, shape: tuple[int, ...]) -> float:

@@ -15,13 +15,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 from rbmjax.core.errors import require_positive
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM, hidden_mean, statistics
-from rbmjax.model.rbm import features
-from rbmjax.model.units import BINARY
+from rbmjax.model.rbm import features, resting_mean
 from rbmjax.modes.clusters import NUM_CELLS, Cells, Clusters, find_clusters
 from rbmjax.modes.search import scout
 from rbmjax.sampling import gibbs, run
@@ -75,7 +74,7 @@ def jump(
         chains = kernel.init(jax.random.choice(key, rows, (num_chains,)))
         totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
         modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
-        scouted = _at_modes(np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))
+        scouted = _at_modes(model, np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))
         return JumpState(chains, cells, totals, totals[:, 0], modes, scouted)
 
     def step(
@@ -91,7 +90,7 @@ def jump(
             sweep,
             model,
             state.chains,
-            _proposal(totals, counts, state.scouted),
+            _proposal(model, totals, counts, state.scouted),
             num_sweeps=num_sweeps,
             record=_record_acceptance,
         )
@@ -112,23 +111,27 @@ def _scout(key: Array, model: RBM, state: JumpState, rows: np.ndarray) -> JumpSt
         distinct.append(np.where(is_open, bound, -np.inf).argmax())
         is_open &= np.abs(hidden - hidden[distinct[-1]]).max(1) > 0.3
     best = np.resize(distinct, _NUM_MODES)
-    scouted = _at_modes(hidden[best], bound[best])
+    scouted = _at_modes(model, hidden[best], bound[best])
     return state._replace(modes=jnp.asarray(visible[best]), scouted=scouted)
 
 
-def _at_modes(hidden: np.ndarray, bound: np.ndarray) -> kernel.Proposal:
+def _at_modes(model: RBM, hidden: np.ndarray, bound: np.ndarray) -> kernel.Proposal:
     weights = (softmax(bound) + 1 / len(bound)) / 2
     # The modes move on before the scouts go out again.
-    arrays = np.log(weights), logit(0.02 + 0.96 * hidden)
+    mean = 0.04 * np.asarray(resting_mean(model)) + 0.96 * hidden
+    arrays = np.log(weights), model.hidden_units.field_on_host(mean)
     return kernel.Proposal(*(jnp.asarray(x, hidden.dtype) for x in arrays))
 
 
-def _proposal(totals: Array, counts: Array, scouted: kernel.Proposal) -> kernel.Proposal:
-    mean = (totals + 0.25) / (counts[:, None] + 0.5)
+def _proposal(
+    model: RBM, totals: Array, counts: Array, scouted: kernel.Proposal
+) -> kernel.Proposal:
+    kind, resting = model.hidden_units, resting_mean(model)
+    mean = (totals + 0.5 * resting) / (counts[:, None] + 0.5)
     weights = jax.nn.log_softmax(jnp.log(counts + 0.3 * counts.mean()))
     parts = [
-        (weights + math.log(1 - _BLURRED - _SCOUTED), BINARY.field_for(mean)),
-        (weights + math.log(_BLURRED), BINARY.field_for(0.15 + 0.7 * mean)),
+        (weights + math.log(1 - _BLURRED - _SCOUTED), kind.field_for(mean)),
+        (weights + math.log(_BLURRED), kind.field_for(0.3 * resting + 0.7 * mean)),
         (scouted.log_weights + math.log(_SCOUTED), scouted.hidden_field),
     ]
     return kernel.Proposal(*map(jnp.concatenate, zip(*parts, strict=True)))

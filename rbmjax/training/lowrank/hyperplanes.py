@@ -2,7 +2,8 @@
 
 A strong unit adds a hinge q max(0, n·x − z) to ln p. With the hyperplanes (n, z) fixed, the
 likelihood is concave in the strengths q ≥ 0. Hyperplanes join one by one from a large family, and
-at the end all parameters are tuned together with the true softplus.
+at the end all parameters are tuned together with the true softplus. The fit is by nature about
+binary hidden units, and makes no others.
 """
 
 from collections.abc import Callable

@@ -1,0 +1,132 @@
+"""Visible sites that take one of several colours."""
+
+from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.scipy.special import entr
+from jax.typing import ArrayLike, DTypeLike
+
+from rbmjax.core.stream import pick, uniform
+from rbmjax.model.units.kind import STATE_DTYPE, Kind
+
+_FEWEST_LOOKED_UP = 8  # Colours, from which a CPU adds rows of W faster than it multiplies.
+
+
+@dataclass(frozen=True)
+class Potts(Kind):
+    """Sites that take one of `num_colours` values, embedded as one-hot vectors.
+
+    The sites of an alignment have an `alphabet`, with a letter for each colour and the gap first.
+    """
+
+    num_colours: int
+    alphabet: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.num_colours <= 256:
+            raise ValueError(f"a Potts site has 2 to 256 colours, not {self.num_colours}")
+        if self.alphabet is not None and len(self.alphabet) != self.num_colours:
+            raise ValueError(f"the alphabet {self.alphabet} has not {self.num_colours} letters")
+
+    @property
+    def site_shape(self) -> tuple[int, ...]:
+        return (self.num_colours,)
+
+    def embed(self, state: ArrayLike, dtype: DTypeLike = jnp.float32) -> Array:
+        return jax.nn.one_hot(state, self.num_colours, dtype=dtype)
+
+    def project(self, state: ArrayLike, weights: Array) -> Array:
+        """vW, for (sites, *q, hidden) weights."""
+        if self.num_colours < _FEWEST_LOOKED_UP:
+            return _multiply_one_hot(state, weights)
+        return lax.platform_dependent(state, weights, cpu=_add_rows, default=_multiply_one_hot)
+
+    def all_colours(self, values: np.ndarray) -> np.ndarray:
+        """Parameters of shape (sites, *q, ...) as (sites, colours, ...)."""
+        return values
+
+    def total(self, values: Array) -> Array:
+        """Sum over the axes of one site."""
+        return values.sum(-1)
+
+    def per_colour(self, values: Array) -> Array:
+        """Make one value for each site broadcast against embeddings."""
+        return values[..., None]
+
+    def entropy(self, mean: Array) -> Array:
+        return entr(mean).sum(-1)
+
+    def input_variance(self, mean: Array, weights: Array) -> Array:
+        """The variance of vW for each hidden unit, if the sites are independent."""
+        squares = jnp.einsum("...ic,ich->...h", mean, weights**2, precision="highest")
+        site_means = jnp.einsum("...ic,ich->...ih", mean, weights, precision="highest")
+        return squares - (site_means**2).sum(-2)
+
+    def mean(self, field: Array) -> Array:
+        return jax.nn.softmax(field)
+
+    def variance(self, field: Array) -> Array:
+        """Of each entry of the embedding."""
+        mean = self.mean(field)
+        return mean * (1 - mean)
+
+    def field_for(self, mean: Array) -> Array:
+        """The inverse of `mean` that sums to zero over colours."""
+        return jnp.log(mean) - jnp.log(mean).mean(-1, keepdims=True)
+
+    def log_normalizer(self, field: Array) -> Array:
+        return jax.nn.logsumexp(field, -1)
+
+    def draw(self, key: Array, field: Array) -> Array:
+        return pick(uniform(key, field.shape[:-1]), field).astype(STATE_DTYPE)
+
+    def draw_from_means(self, key: Array, mean: Array) -> Array:
+        return self.draw(key, jnp.log(mean))
+
+    def project_columns(self, columns: Array, weights: Array) -> Array:
+        """`project`, from (sites, chains) to (hidden, chains)."""
+        return self.project(columns.T, weights).T
+
+    def embed_columns(self, columns: Array, dtype: DTypeLike) -> list[Array]:
+        return [(columns == colour).astype(dtype) for colour in range(self.num_colours)]
+
+    def mean_columns(self, fields: list[Array]) -> list[Array]:
+        weights = _colour_weights(fields)
+        scale = 1 / reduce(jnp.add, weights)
+        return [scale * weight for weight in weights]
+
+    def draw_columns(self, key: Array, fields: list[Array]) -> Array:
+        return self.choose(uniform(key, fields[0].shape, axis=0), _colour_weights(fields))
+
+    def choose(self, uniforms: Array, means: list[Array]) -> Array:
+        """A draw from means in columns, with a uniform for each site. They need not sum to one."""
+        *cumulative, total = accumulate(means)
+        mark = uniforms * total
+        return reduce(jnp.add, [(x < mark).astype(jnp.int32) for x in cumulative]).astype(
+            STATE_DTYPE
+        )
+
+
+def _colour_weights(fields: list[Array]) -> list[Array]:
+    largest = reduce(jnp.maximum, fields)
+    return [jnp.exp(field - largest) for field in fields]
+
+
+def _multiply_one_hot(state: ArrayLike, weights: Array) -> Array:
+    embedded = jax.nn.one_hot(state, weights.shape[1], dtype=weights.dtype)
+    return jnp.tensordot(embedded, weights, 2, precision="highest")
+
+
+@jax.jit
+def _add_rows(state: Array, weights: Array) -> Array:
+    def add(total: Array, site: tuple[Array, Array]) -> tuple[Array, None]:
+        rows, colours = site
+        return total + jnp.take(rows, colours, axis=0, mode="clip"), None
+
+    zeros = jnp.zeros((*state.shape[:-1], weights.shape[-1]), weights.dtype)
+    return lax.scan(add, zeros, (weights, jnp.moveaxis(state, -1, 0).astype(jnp.int32)))[0]
