@@ -16,6 +16,7 @@ from typing import Any
 
 import jax
 import numpy as np
+import orbax.checkpoint as v0
 from orbax.checkpoint import v1 as ocp
 
 from rbmjax.storage.atomic import PARTIAL_SUFFIX
@@ -27,9 +28,17 @@ _PLAIN = re.compile(r"(\w:)?[\w /.,+=@~-]*")
 
 def write(folder: Path, arrays: Arrays, metadata: dict[str, Any]) -> None:
     """Into a new folder, from this process alone. It is not yet safe from a power cut."""
+    # `ocp.save` would wait for all processes, whichever of them are said to be active.
+    own = jax.process_index()
+    alone = {"multiprocessing_options": v0.options.MultiprocessingOptions(own, {own})}
+    handler = v0.CompositeCheckpointHandler(
+        state=v0.PyTreeCheckpointHandler(use_zarr3=True, **alone),
+        composite_options=v0.CompositeOptions(**alone),
+    )
+    content = v0.args.Composite(state=v0.args.PyTreeSave(arrays))
     with _scratch(folder.parent, *_temporary_folders()) as scratch:
         with _orbax():
-            ocp.save(scratch, arrays, custom_metadata=metadata)
+            v0.Checkpointer(handler, **alone).save(scratch, content, custom_metadata=metadata)
         shutil.move(scratch, folder, shutil.copyfile)
 
 
