@@ -1,16 +1,16 @@
-"""The README's picture: a panel of the report, from `experiments.genomes --updates 5000`."""
+"""The README's picture: samples of two runs that `experiments.genomes` has left in results/."""
 
 import rbmjax
 from experiments.harness import RESULTS, record
 from rbmjax.report import plot_plane
 from rbmjax.tether import order_parameters, principal_directions
 
-TITLES = {"tethered": "tethered training", "pcd-plain": "PCD-10 with plain SGD"}
+TITLES = {"auto": "rbmjax with its defaults", "pcd-plain": "standard training (PCD-10)"}
 
 
 def main() -> None:
     runs = {method: rbmjax.open_run(RESULTS / f"genomes-{method}-0") for method in TITLES}
-    data = runs["tethered"].data
+    data = runs["auto"].data
     directions, clouds = principal_directions(data, 2), {}
     for method, run in runs.items():
         visible, verdict, _ = rbmjax.sample(run, len(data))
