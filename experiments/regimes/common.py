@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 TEXTBOOK = {"optimizer": "sgd", "settling": 0.0, "l1": 0.0, "l2": 0.0}
 
-# At the size `quick` all data are synthetic and of one shape, so that the scripts need no files and
+# At the size `quick` all data are synthetic and of one width, so that the scripts need no files and
 # share compiled programs. That size shows that a script runs, and is too small for its claims.
 QUICK_IMAGE, QUICK_SITES, QUICK_ROWS = (6, 4), 24, 300
 
@@ -54,7 +54,7 @@ class Experiment:
         """The built-in set, and its truth."""
         sites, truth = slice(self.pick(QUICK_SITES, None, None)), clusters(num_dims)
         rows = rbmjax.load_data(f"clusters{num_dims}d").visible
-        data = rbmjax.load_data(rows[: self.pick(QUICK_ROWS, None, None), sites])
+        data = rbmjax.load_data(rows[: self.pick(1000, None, None), sites])
         return data, truth._replace(patterns=truth.patterns[:, sites])
 
     def textbook(self) -> dict[str, Any]:

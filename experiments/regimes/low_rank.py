@@ -58,8 +58,11 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
     settings = experiment.textbook() | {"method": "pcd", "learning_rate": 0.01}
     settings["num_updates"] = experiment.pick(32, 3162, 100_000)
     run = experiment.train("clusters-pcd", data, **settings)
-    standard = rbmjax.sample(run, 10_000)
-    sets = {"low rank": static.draw(key, 20_000), "PCD-10": standard.visible}
+    standard = rbmjax.sample(run, experiment.pick(300, 10_000, 10_000))
+    sets = {
+        "low rank": static.draw(key, experiment.pick(300, 20_000, 20_000)),
+        "PCD-10": standard.visible,
+    }
 
     figure, (histograms, paths, potential) = panels(3)
     bins = np.linspace(-0.5, 0.5, 126)

@@ -42,6 +42,7 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
     }
     updates, sweeps = experiment.pick((32, 32), (3162, 2048), (100_000, 2**17))
     times = sweep_times(sweeps)
+    annealing = rbmjax.AnnealingConfig(target_error=experiment.pick(0.1, 0.015, 0.015), effort=0.5)
     figure, axes = panels(len(sets), rows=3)
     claims, numbers = {}, {}
     for column, (name, (data, num_dims)) in enumerate(sets.items()):
@@ -56,8 +57,7 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
             label = f"{name.replace(' ', '-')}-{method}"
             run = experiment.train(label, data, method=method, num_updates=updates, **settings)
             model, panel = run.model(), axes[row * len(sets) + column]
-            annealing = rbmjax.AnnealingConfig(target_error=0.015, effort=0.5)
-            drawn = rbmjax.sample(run, 3000, config=annealing)
+            drawn = rbmjax.sample(run, experiment.pick(300, 3000, 3000), config=annealing)
             for rows, colour in [
                 (data.visible[:3000], "#d5d5d5"),
                 (drawn.visible, COLOURS[method]),

@@ -31,7 +31,8 @@ def learn(rows: np.ndarray, num_updates: int) -> tuple[list[int], list[RBM]]:
     """PCD at a rate that takes the first mode past its transition, which few sites delay."""
     variance = tether.principal_components(rows, 1)[0][0]
     rate = (20 + 8000 / rows.shape[1]) / (num_updates * variance)
-    trainer = training.Trainer(training.pcd(100, 3), optax.sgd(float(rate)), rows, batch_size=100)
+    optimizer = optax.inject_hyperparams(optax.sgd)(float(rate))  # One program for all rates.
+    trainer = training.Trainer(training.pcd(100, 3), optimizer, rows, batch_size=100)
     state = trainer.init(KEY, init_model(KEY, rows, max(4, rows.shape[1] // 4 // 4 * 4)))
     chunks = trainer.chunks(state, training.make_plan(num_updates, settling=0))
     every = max(20, num_updates // 150 // 20 * 20)

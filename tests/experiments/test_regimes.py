@@ -104,11 +104,11 @@ def test_above_the_mixing_time_rdm_reaches_a_plateau_as_good_as_the_data(rdm):
     assert old < 2 * covariance_error(law_of(rows), rows) < young
 
 
-def test_replayed_samples_are_like_the_data_and_no_copies(seed):
+def test_samples_are_like_the_data_and_no_copies(seed):
     rows, key = clustered(seed, *WIDE, 0.25), jax.random.key(seed)
     # Like faces of other people, the held-out rows come from a somewhat different law.
     test = clustered(seed + 1, *WIDE, 0.33)
-    models = train(seed, training.rdm(CHAINS, K), SGD, rows, 400, num_hidden=4)
+    models = train(seed, training.pcd(CHAINS, K), SGD, rows, 400, num_hidden=4)
     scorer = analysis.Scorer(rows, test, num_samples=500)
 
     def judge(samples):
@@ -149,10 +149,10 @@ def test_a_tap_model_works_under_its_own_dynamics_only(seed, rdm):
 
 @pytest.fixture(scope="module")
 def histories(seed):
-    """PCD on data with two components, and on the same columns with their correlations removed."""
+    """Training on data with two components, and on the same columns with their correlations removed."""
     rows = clustered(seed, *FOUR, 0.05)
     sets = {"clustered": rows, "shuffled": np.random.default_rng(seed).permuted(rows, axis=0)}
-    found = {name: train(seed, training.pcd(CHAINS, K), SGD, x, 400, 0) for name, x in sets.items()}
+    found = {name: train(seed, training.rdm(CHAINS, K), SGD, x, 400, 0) for name, x in sets.items()}
     return {
         name: (models, analysis.spectrum(list(models), models.values(), rows, 2))
         for name, models in found.items()
