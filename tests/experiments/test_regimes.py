@@ -149,7 +149,7 @@ def test_a_tap_model_works_under_its_own_dynamics_only(seed, rdm):
 
 @pytest.fixture(scope="module")
 def histories(seed):
-    """Training on data with two components, and on the same columns with their correlations removed."""
+    """Training on data with two components, and on the same columns without correlations."""
     rows = clustered(seed, *FOUR, 0.05)
     sets = {"clustered": rows, "shuffled": np.random.default_rng(seed).permuted(rows, axis=0)}
     found = {name: train(seed, training.rdm(CHAINS, K), SGD, x, 400, 0) for name, x in sets.items()}
