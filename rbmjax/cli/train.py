@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from rbmjax.analysis.dynamics.short_runs import Start
+from rbmjax.cli.options.effects import excuse
 from rbmjax.cli.options.inputs import HeldOut, Reading
 from rbmjax.cli.options.machines import Cluster
 from rbmjax.cli.options.results import print_json
@@ -95,7 +96,7 @@ def command(
         chain_start: Of rdm, tap and pcd: noise by default, the data's means, or but for rdm data.
         damping: Of the iterations of tap. 0.5 by default.
         levels: Temperatures of pt. 10 by default.
-        components: Of the proposal of jump. 32 by default.
+        components: The most in the proposal of jump. 32 by default.
         jumping: The share of its chains that jump in each sweep.
         dims: Tethered directions. By default those above a gap in the spectrum, up to 4.
         directions: An .npy file with one per row, instead of the principal components.
@@ -107,11 +108,13 @@ def command(
         json: Print the verdict and the choices as one JSON object.
     """
     devices = cluster.join()
-    dataset = reading.load(data)
+    dataset = reading.load(data, beside=held_out.test, withheld=held_out.withheld)
+    test = held_out.load(replace(reading, alphabet=dataset.units.alphabet), beside=data)
+    earlier = Run(out).log.get("metrics") if resume else None
     run = train(
         dataset,
         out,
-        test=held_out.load(replace(reading, alphabet=dataset.units.alphabet)),
+        test=test,
         sample_weights=None if sample_weights is None else read_array(sample_weights),
         directions=None if directions is None else read_array(directions),
         optimizer=optimizer,
@@ -148,6 +151,11 @@ def command(
     )
     if not is_leader():
         return
+    metrics = run.log["metrics"]
+    if earlier and metrics[-1]["age"] == earlier[-1]["age"]:
+        excuse("on a run that had ended: use rbmjax evaluate", test=held_out.test)
+    elif "test_log_likelihood" not in metrics[-1]:
+        excuse("on so short a run with --no-check", test=held_out.test)
     if json:
         print_json(**_facts(run))
     else:

@@ -24,7 +24,7 @@ def judge_rounding(params: Any, *energies: float) -> Verdict:
     >>> judge_rounding(np.full(100, 1e10, "float32")).reliable
     False
     """
-    kind, size = _size(jax.tree.map(lambda leaf: np.maximum(np.asarray(leaf), 0), params))
+    kind, size = _size(_positive(params))
     error = float(kind.eps) * np.linalg.norm([size, *energies])
     return verdict_of(
         (
@@ -38,9 +38,10 @@ def judge_rounding(params: Any, *energies: float) -> Verdict:
 
 
 def require_range(params: Any) -> None:
-    """Refuse parameters with which energies, or their variances, would overflow."""
+    """Refuse parameters with which energies, or the variances of likely ones, would overflow."""
     kind, size = _size(params)
-    if not size < float(kind.max) ** (1 / 3):
+    largest = float(kind.max)
+    if not (size < largest * 1e-6 and _size(_positive(params))[1] < largest ** (1 / 3)):
         raise InputError(
             f"the model's parameters have the size {size:.1e}, which is too large to compute with "
             f"in {kind.dtype}: its training has diverged, so use an earlier age or a lower rate"
@@ -52,6 +53,10 @@ def require_precision(params: Any) -> None:
     require_range(params)
     for reason in judge_rounding(params).reasons:
         raise InputError(reason)
+
+
+def _positive(params: Any) -> Any:
+    return jax.tree.map(lambda leaf: np.maximum(np.asarray(leaf), 0), params)
 
 
 def _size(params: Any) -> tuple[np.finfo, float]:

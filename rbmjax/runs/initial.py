@@ -7,6 +7,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.core.errors import InputError
+from rbmjax.core.rounding import require_range
 from rbmjax.data import Dataset
 from rbmjax.model import RBM, add_hidden, require_binary_hidden
 from rbmjax.model.states import check_states
@@ -23,7 +24,9 @@ def open_initial(initial: ModelSource | None, earlier: Run | None) -> RBM | None
     """The model that was given or stored. None if there is none, or it is still to be fitted."""
     if initial is None or initial == LOW_RANK:
         return None if earlier is None else earlier.initial
-    return open_subject(initial).model
+    model = open_subject(initial).model
+    require_range(model)
+    return model
 
 
 def fit_initial(rows: np.ndarray, components: Components, num_hidden: int) -> RBM:

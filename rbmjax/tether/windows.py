@@ -139,8 +139,9 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
 def check_size(count: float) -> None:
     """Refuse a grid before it is listed."""
     if count > MAX_WINDOWS:
+        least = min(count, 1e12)
         raise TetherError(
-            f"the grid would need {count:,.0f} windows or more, and the limit is {MAX_WINDOWS:,}: "
+            f"the grid would need {least:,.0f} windows or more, and the limit is {MAX_WINDOWS:,}: "
             "use fewer dims, a lower stiffness or a wider spacing"
         )
 

@@ -18,6 +18,8 @@ DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001}
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
+_LARGEST = dict.fromkeys(("learning_rate", "l1", "l2"), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
+"""Beyond these, the first update overflows in float32."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,9 @@ class TrainConfig:
         for name in ("minutes", "num_sweeps"):
             if (value := getattr(self, name) or 0) > _LONGEST:
                 raise InputError(f"{name} can be {_LONGEST:,} at most, not {value:,}")
+        for name, most in _LARGEST.items():
+            if most < (value := getattr(self, name) or 0) < np.inf:
+                raise InputError(f"{name} can be {most:.0e} at most, not {value}")
         if not isinstance(self.seed, int | None):
             raise InputError(f"seed must be an integer, not {self.seed!r}")
         if self.method != CUSTOM:

@@ -10,12 +10,22 @@ import rbmjax
 from tests.reference import random_model
 
 SAMPLE, PROFILE = "sample run --out s.npy -n", "profile run --out p.npz"
-HUGE = 10**11
+TRAIN, HUGE = "train y.npy --out new", 10**11
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("train tall.npy --out new --hidden 100000000", "lower the hidden units"),
+        ("train tall.npy --out new --chains 100000000", "lower the chains"),
+        (f"{TRAIN} --sweeps 99999999999", "num_sweeps can be"),
+        (f"{TRAIN} --updates {10**20}", "num_updates can be"),
+        (f"{TRAIN} --batch {HUGE}", "batch_size can be"),
+        *((f"{TRAIN} --minutes {x}", "minutes") for x in ("1e308", "nan", "inf")),
+        *((f"{TRAIN} --{x} 1e308", "at most") for x in ("spacing", "stiffness", "rate", "l2")),
+        (f"{TRAIN} --spacing 1e-300", "need 1,000,000,000,000 windows or more"),
+        ("sample tall.npz --out s.npy -n 5 --chains 100000000", "lower the levels or the chains"),
+        ("mixing tall.npz --chains 100000000", "lower the chains"),
         (f"{SAMPLE} {HUGE}", "num_samples can be 1,000,000,000 at most"),
         ("sample tall.npz --out s.npy -n 1000000000", "draw fewer"),
         (f"{SAMPLE} 5 --sweeps {HUGE}", "num_sweeps can be"),
@@ -26,7 +36,7 @@ HUGE = 10**11
         ("sample tall.npz --out s.npy -n 5 --start noise --block-size 1000000000", "block size"),
         (f"evaluate run --test y.npy --steps {HUGE}", "num_steps can be"),
         (f"{PROFILE} --sweeps {HUGE}", "num_sweeps can be"),
-        (f"{PROFILE} --dims {HUGE}", "rank of the data is"),
+        (f"{PROFILE} --dims {HUGE}", "use a few dims"),
         (f"{PROFILE} --spacing 1e308", "spacing can be"),
         (f"{PROFILE} --grid-lower nan --grid-upper 1", "lower can be"),
         (f"{PROFILE} --grid-lower 0 --grid-upper inf", "upper can be"),
@@ -36,13 +46,14 @@ HUGE = 10**11
         (f"score run --times 1 {HUGE}", "the times are from 0"),
         (f"spectrum run --modes {HUGE}", "num_modes can be"),
         (f"couplings run --out J.npz --separation {10**20}", "--separation is a number of sites"),
-        ("low-rank y.npy --out r.npz --dims 1000000000", "rank of the data is"),
+        ("low-rank y.npy --out r.npz --dims 1000000000", "up to 3 directions"),
         (f"demo --updates {10**20}", "num_updates can be"),
         ("convert y.npy z.npy --image-shape 2 4 --size 1000000000", "lower --size"),
     ],
 )
 def test_an_absurd_size_is_refused_before_anything_is_made(refusal, small_run, line, message):
     rbmjax.save_model("tall.npz", rbmjax.RBM(np.ones((10**4, 1)), np.zeros(10**4), np.zeros(1)))
+    np.save("tall.npy", np.eye(4, 10**4, dtype=np.uint8))
     assert message in refusal(line)
 
 
@@ -55,6 +66,7 @@ def save_scaled(weight):
     "line",
     [
         "evaluate big.npz --test y.npy --json",
+        f"{TRAIN} --initial big.npz",
         "sample big.npz -n 5 --out s.npy",
         "profile big.npz --out p.npz",
         "mixing big.npz",
@@ -82,6 +94,6 @@ def test_energies_that_rounding_spoils_are_not_reliable(rbmjax_command, refusal,
 
 
 def test_a_large_negative_parameter_only_forbids_states(rbmjax_command, small_run):
-    save_scaled(-1e9)
+    save_scaled(-1e30)
     np.save("zeros.npy", np.zeros((5, 8)))
     assert json.loads(rbmjax_command("evaluate big.npz --test zeros.npy --json")[1])["reliable"]

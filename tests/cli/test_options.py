@@ -155,6 +155,21 @@ def test_generated_samples_are_read_with_the_options(attempt):
     assert len(work[2]["samples"].visible) == 30
 
 
+def test_an_option_for_reading_needs_to_bear_on_one_of_two_files(attempt):
+    np.savez("both.npz", a=np.load("y.npy"), b=np.load("y.npy"))
+    for files in ("both.npz --test y.npy", "y.npy --test both.npz"):
+        assert attempt(f"train {files} --out new --array a")[0] is not None
+    work, said = attempt("train y.npy --test both.npz --out new --array a --test-array b")
+    assert work is None and "--array would have no effect" in said
+
+
+def test_held_out_data_that_a_run_does_not_score_get_a_warning(rbmjax_command, small_run):
+    line = "train y.npy --out new --method pcd --hidden 4 --updates 2 --no-check --no-mixing"
+    assert "--test has no effect on so short a run" in rbmjax_command(f"{line} --test y.npy")[2]
+    said = rbmjax_command(f"{line} --resume --test y.npy")[2]
+    assert "--test has no effect on a run that had ended" in said
+
+
 def test_the_library_names_data_that_it_does_not_use(attempt, capsys, rows):
     with pytest.raises(Reached):
         rbmjax.sample("run", 5, "y.npy", method="static")

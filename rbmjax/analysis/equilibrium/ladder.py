@@ -45,6 +45,8 @@ def place_levels(key: Array, path: RBM, num_levels: int | None) -> np.ndarray:
     last = len(path.weights) - 1
     positions = jnp.linspace(0, last, last * -(-_PILOT_STEPS // last) + 1)
     length = np.append(0, np.cumsum(np.asarray(_pilot(key, path, positions), float) + 1e-6))
+    if not np.isfinite(length[-1]):
+        raise InputError("the energies along the ladder overflow: use the method annealing")
     count = num_levels or int(length[-1] / _LENGTH_PER_LEVEL) + 3
     check_ladder(tempering.level(path, 0), count, 1)
     return np.interp(np.linspace(0, length[-1], count), length, np.asarray(positions))

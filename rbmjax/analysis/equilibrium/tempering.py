@@ -212,7 +212,9 @@ def _bennett(info: tempering.Info) -> tuple[float, float]:
 
     def between(lower: np.ndarray, upper: np.ndarray) -> float:
         reach = max(np.abs(lower).max(), np.abs(upper).max()) + 50
-        return brentq(lambda f: expit(f - lower).sum() - expit(upper - f).sum(), -reach, reach)
+        return brentq(
+            lambda f: expit(f - lower).sum() - expit(upper - f).sum(), -reach, reach, maxiter=1000
+        )
 
     rises = np.array([between(lower[:, k], upper[:, k]) for k in range(lower.shape[1])])[:, None]
     # One Newton step from the whole answer gives that of all chains but one.

@@ -76,17 +76,19 @@ class Reading:
         model: RBM | None = None,
         *,
         beside: str | None = None,
+        withheld: Collection[str] = (),
         keep_missing: bool = False,
         **own: Any,
     ) -> Dataset:
         """Read `source`, by default with the colours of `model`, and say what was understood.
 
-        The options also go to the file `beside` it, and need to bear on one of the two only.
-        `own` are for this one alone.
+        All options but the `withheld` also go to the file `beside` it, and need to bear on one of
+        the two only. `own` are for this one alone.
         """
         if self.draw_seed == 0 and not self.draw:  # `load_data` takes that one for no seed.
             excuse("without --draw", draw_seed=self.draw_seed)
         options = {_KEYWORDS.get(name, name): x for name, x in given(self).items()}
+        own = {name: vars(self)[name] for name in withheld} | own
         options = options_for(source, options, [beside]) | given(**own)
         if keep_missing:
             options["missing"] = "keep"
@@ -169,7 +171,7 @@ class Source:
         """
         if self.data is not None:
             reading.excuse_labels()
-            return reading.load(self.data, subject.model, beside=beside)
+            return reading.load(self.data, subject.model, beside=beside, withheld=withheld)
         options = given(reading)
         if beside is not None:
             idle = {name: x for name, x in options.items() if name in withheld}

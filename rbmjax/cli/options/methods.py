@@ -71,7 +71,7 @@ class Heating:
     """How a model is annealed or tempered. Pilot runs choose what is left out.
 
     Attributes:
-        components: Of the mixture at which annealing starts: 32, or 1 for the textbook method.
+        components: The most in the mixture at which annealing starts: 32, or 1 as in textbooks.
         steps: Of annealing.
         levels: Of a tempering ladder.
         chains: Copies of the ladder. 32 by default.

@@ -11,7 +11,8 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
-from rbmjax.core.verdict import Verdict, verdict_of
+from rbmjax.core.rounding import judge_rounding
+from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM
 from rbmjax.modes.clusters import Clusters, find_clusters
 
@@ -67,6 +68,7 @@ def judge_training(
             "clusters are unchecked: evaluate it, which works harder, or raise l2",
         ),
     )
+    verdict = combine(judge_rounding(model, annealed.log_z), verdict)
     return Outcome(verdict, annealed.log_z, annealed.log_z_error, of_model, of_data)
 
 

@@ -11,6 +11,7 @@ from rbmjax import analysis
 from rbmjax.analysis.equilibrium import likelihood, methods
 from rbmjax.cli.options.methods import choose
 from rbmjax.core.verdict import Verdict
+from rbmjax.training import judge_training
 from tests.reference import THRESHOLD, Enumeration, random_model
 
 MODEL = random_model(8, 4)
@@ -65,6 +66,22 @@ def test_no_method_can_call_a_number_that_is_not_finite_reliable(key, monkeypatc
 def test_a_likelihood_that_is_not_finite_is_not_reliable(key, monkeypatch):
     monkeypatch.setattr(likelihood, "mean_free_energy", lambda model, rows: np.nan)
     assert not analysis.evaluate(key, MODEL, TRUTH.visible).log_z.verdict.reliable
+
+
+def test_training_that_ends_in_huge_weights_is_not_reliable(key):
+    """Its one state is that of the rows, so no other check objects."""
+    model = replace(MODEL, weights=np.full((8, 4), 1e9, "float32"))
+    rows = np.ones((40, 8), np.uint8)
+    rows[0, 0] = 0
+    assert "rounds them" in judge_training(key, model, rows).verdict.reasons[0]
+
+
+def test_a_ladder_across_a_forbidden_state_is_not_reliable(key):
+    model = replace(MODEL, visible_bias=MODEL.visible_bias.at[0].set(-1e30))
+    config = rbmjax.TemperingConfig(num_levels=5, effort=0.001)
+    assert not analysis.temper(key, model, TRUTH.visible[:128], config).verdict.reliable
+    with pytest.raises(rbmjax.InputError, match="overflow"):  # Half of these have that state.
+        analysis.temper(key, model, TRUTH.visible, config)
 
 
 def test_a_ladder_for_huge_weights_is_refused_before_it_is_laid_out(key):
