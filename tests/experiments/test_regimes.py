@@ -214,6 +214,14 @@ def test_the_low_rank_model_gets_them_too(far_apart):
     assert held(low_rank.judge_masses(weights, fitted, of_pcd)) == [False, False]
 
 
+def test_the_low_rank_model_also_weighs_clusters_of_unequal_widths(seed):
+    """Between equal widths, the prefactor of its saddle point would cancel."""
+    rng = np.random.default_rng(seed)
+    rows = rng.random((ROWS, 48)) < np.where(rng.random((ROWS, 1)) < 0.6, 0.92, 0.25)
+    model = training.fit_low_rank(rows, 1, num_hidden=4)
+    assert share_mostly_on(model) == pytest.approx((rows.mean(1) > 0.5).mean(), abs=0.02)
+
+
 def test_a_tether_measures_the_profile_over_a_barrier_that_gibbs_chains_do_not_cross(seed):
     pattern, key = np.ones(24), jax.random.key(seed)
     model = rbmjax.from_spins(np.full((24, 4), 0.4), np.full(24, 0.02), np.zeros(4))
