@@ -2,14 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-as-shipped lint
 
 # A fresh folder each time, so that no run is ever overwritten.
 demo: $(VENV)/installed
 	$(BIN)/rbmjax demo --out demo/$$(date +%Y%m%d-%H%M%S)
 
+# The threads of two workers' linear algebra would only wait for each other.
+PYTEST = PATH="$(abspath $(BIN)):$$PATH" OPENBLAS_NUM_THREADS=1 pytest --numprocesses 2 --dist worksteal
+
 test: $(VENV)/installed-dev
-	PATH="$(abspath $(BIN)):$$PATH" pytest --numprocesses 2 --dist worksteal
+	$(PYTEST)
+
+# The tests have XLA optimise less. This runs the kernels as users get them.
+test-as-shipped: $(VENV)/installed-dev
+	XLA_FLAGS="" $(PYTEST) -m as_shipped
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

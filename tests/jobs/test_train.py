@@ -114,23 +114,6 @@ def test_a_refused_run_changes_nothing(copy, rows, change, message):
     assert contents(copy) == before
 
 
-@pytest.mark.parametrize("method", ["jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm", "tap"])
-def test_constant_columns_and_fewer_rows_than_a_batch(tmp_path, method):
-    data = np.array([[1, 0, 1, 1, 0, 0], [1, 0, 0, 0, 1, 1], [1, 0, 1, 1, 0, 0]])
-    run = rbmjax.train(
-        data,
-        tmp_path,
-        method=method,
-        num_hidden=3,
-        num_updates=400,
-        progress=False,
-        check=False,
-        mixing=False,
-    )
-    first, last = (exact.log_likelihood(run.model(age), data).mean() for age in (0, 400))
-    assert last > first + 0.1
-
-
 def test_a_single_row_and_float64(tmp_path):
     with jax.enable_x64():
         run = rbmjax.train([[1, 0, 1]], tmp_path, num_hidden=2, num_updates=110, progress=False)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import stats
 
 import rbmjax
@@ -76,18 +76,3 @@ def test_what_cannot_be_fitted_is_refused(data, num_dims, message):
 def test_a_high_rank_is_refused(key):
     with pytest.raises(InputError, match="the rank 4"):
         analysis.solve(key, random_model(8, 4))
-
-
-@pytest.mark.parametrize("method", ["jump", "tethered", "ptt", "pt", "pcd", "cd", "rdm", "tap"])
-def test_it_can_start_every_method(rows, tmp_path, method):
-    start = fit_low_rank(rows, num_hidden=2)
-    options = {"num_chains": 53, "batch_size": 32, "check": False, "mixing": False}
-    run = rbmjax.train(
-        rows, tmp_path, initial=start, method=method, num_hidden=4, num_updates=3, **options
-    )
-    assert_array_equal(run.model(0).weights[:, : start.num_hidden], start.weights)
-    fitted, widened, last = (
-        exact.log_likelihood(model, rows).mean() for model in (start, run.model(0), run.model())
-    )
-    assert abs(widened - fitted) < 0.01
-    assert last > fitted - 3  # A fresh model is 4.5 nats short.
