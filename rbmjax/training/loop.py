@@ -99,9 +99,7 @@ class Trainer:
         estimator = init(estimator_key, model, self._rows, **self._asked_for(init, model))
         average = average_iterates(self._averaging).init(model) if self._averaging else None
         optimizer = self.optimizer.init(model)
-        state = TrainState(model, optimizer, estimator, root_key, jnp.int32(0), average)
-        # Weak types would turn strong in the first update, and compile the loop a second time.
-        return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.asarray(leaf).dtype), state)
+        return _strong(TrainState(model, optimizer, estimator, root_key, jnp.int32(0), average))
 
     def release(self) -> None:
         """From the next chunk on, train on the rows that were held out too."""
@@ -137,7 +135,7 @@ class Trainer:
         root, model, old = gather((state.key, state.model, state.estimator))
         key = jax.random.fold_in(jax.random.fold_in(root, int(state.age)), REVISE_EVERY)
         new = revise(key, model, old, self._rows, **self._asked_for(revise, model))
-        return state._replace(estimator=new)
+        return state._replace(estimator=_strong(new))
 
     def _asked_for(self, function: Callable[..., Any], model: RBM) -> dict[str, Any]:
         """The keywords for an `init` or a `revise`: those of these two that it names."""
@@ -185,6 +183,14 @@ def updates_until(
         lambda carry: update(carry[0], data, plan, rate_factor),
         (state, jax.tree.map(jnp.zeros_like, shapes)),
     )
+
+
+def _strong(tree: Any) -> Any:
+    """Python's numbers have weak types, which an update or a checkpoint would turn strong.
+
+    That would compile the loop a second time, and change the arithmetic of a resumed run.
+    """
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.asarray(leaf).dtype), tree)
 
 
 def _lay_out(state: TrainState) -> TrainState:
