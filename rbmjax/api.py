@@ -28,6 +28,7 @@ from rbmjax.jobs import (
     write_report,
 )
 from rbmjax.model import RBM
+from rbmjax.runs.hosts import join_hosts
 from rbmjax.storage import (
     from_sklearn,
     from_spins,
@@ -64,6 +65,7 @@ __all__ = [
     "free_energies",
     "from_sklearn",
     "from_spins",
+    "join_hosts",
     "load_data",
     "load_model",
     "mixing",

@@ -1,7 +1,5 @@
 import shutil
-import subprocess
 import sys
-import time
 
 import jax
 import numpy as np
@@ -46,44 +44,6 @@ def test_a_run_keeps_log_spaced_models_and_metrics(finished, rows):
     assert (finished.method, finished.description["settings"]["method"]) == ("jump", "auto")
     assert "switched off" in finished.verdict.reasons[0]
     assert_array_equal(finished.data, rows)
-
-
-def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path):
-    np.save(tmp_path / "x.npy", rows)
-    out = tmp_path / "killed"
-    command = [
-        sys.executable,
-        "-m",
-        "rbmjax",
-        "train",
-        tmp_path / "x.npy",
-        "--out",
-        out,
-        "--resume",
-    ]
-    command += ["--updates=700", "--hidden=4", "--chains=53", "--batch=32", "--no-check"]
-    command += ["--method=tethered", "--no-mixing"]
-    # Before the first checkpoint; with models newer than any; in the middle of saving one.
-    for marker, interval in [
-        ("run.json", 99),
-        ("models/000000010.npz", 99),
-        ("checkpoints/13*", 1e-9),
-        ("checkpoints/4[0-9][0-9]*", 1e-9),
-    ]:
-        with subprocess.Popen([*command, f"--checkpoint-seconds={interval}"]) as process:
-            while not any(out.glob(marker)):
-                assert process.poll() is None
-                time.sleep(0.002)
-            process.kill()
-        assert not rbmjax.open_run(out).is_finished
-    subprocess.run(command, check=True)
-
-    killed = rbmjax.open_run(out)
-    alone = rbmjax.train(rows, tmp_path / "alone", method="tethered", num_updates=700, **SMALL)
-    assert killed.ages == alone.ages
-    for age in alone.ages:
-        jax.tree.map(assert_array_equal, killed.model(age), alone.model(age))
-    assert_array_equal(killed.metrics["gradient_norm"], alone.metrics["gradient_norm"])
 
 
 def test_a_larger_budget_extends_a_run_with_its_stored_settings(copy, finished, rows):

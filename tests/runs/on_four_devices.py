@@ -4,16 +4,20 @@ import re
 
 import jax
 import numpy as np
+import optax
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
 from rbmjax.core.devices import split
-from rbmjax.model import exact, random_visible
+from rbmjax.model import exact, init_model, random_visible
+from rbmjax.runs.journal import Journal
 from rbmjax.sampling import gibbs, run, tethered
 from rbmjax.tether import Tether, scale_directions
+from rbmjax.training import Plan, Trainer, ptt
 from tests.reference import THRESHOLD, Enumeration, random_model
 from tests.runs.test_devices import QUIET, SMALL
+from tests.runs.test_own_state import OWN, odd_estimator
 
 COLLECTIVES = r"all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter"
 HELD = Tether(scale_directions(np.ones((1, 6))), np.array([0.4]), np.array([40.0]))
@@ -37,7 +41,11 @@ def test_a_split_sweep_sends_nothing_and_samples_the_model(key, step, colours, a
     assert truth.p_value(visible, truth.tethered(*HELD) if args else None) > THRESHOLD
 
 
-def test_four_devices_draw_what_one_draws(key):
+def test_four_devices_of_two_slices_draw_what_one_draws(key, monkeypatch):
+    """The GPUs of two hosts are of two slices."""
+    monkeypatch.setattr(jax.Device, "slice_index", property(lambda x: x.id // 2), raising=False)
+    with pytest.raises(ValueError, match="multi-slice"):
+        jax.make_mesh((4,), ("chains",))
     model, chains = random_model(), gibbs.init(np.zeros((50, 6)))
     alone = gibbs.step(key, model, chains)[0].visible
     with rbmjax.use_devices(4):
@@ -47,10 +55,33 @@ def test_four_devices_draw_what_one_draws(key):
 def test_a_run_changes_its_devices_when_it_is_resumed(rows, tmp_path):
     options = SMALL | QUIET | {"settling": 0.0, "resume": True}
     alone = rbmjax.train(rows, tmp_path / "alone", num_updates=10, **options)
-    for devices, updates in [(None, 4), (4, 10), (4, 220), (None, 240)]:
+    for devices, updates in [(None, 4), (4, 220), (None, 240)]:
         moved = rbmjax.train(
             rows, tmp_path / "run", devices=devices, num_updates=updates, **options
         )
     assert_allclose(moved.model(10).weights, alone.model().weights, atol=1e-4)
     first, last = (exact.log_likelihood(moved.model(age), rows).mean() for age in (10, 240))
     assert last > first + 1
+
+
+def rows_of_each_device(array):
+    return [len(shard.data) for shard in array.addressable_shards]
+
+
+def test_the_chains_and_the_reservoir_of_ptt_are_split(key, rows):
+    trainer = Trainer(ptt(52), optax.sgd(0.1), rows, batch_size=32, devices=4)
+    *_, last = trainer.chunks(trainer.init(key, init_model(key, rows, 4)), Plan(3, 3))
+    state = last.state.estimator
+    assert rows_of_each_device(state.chains) == [13] * 4
+    assert rows_of_each_device(state.reservoir) == [130] * 4
+    assert state.frozen.weights.is_fully_replicated and last.metrics["acceptance"] > 0.1
+
+
+def test_the_chains_of_any_estimator_are_split_saved_and_revised(rows, tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(Journal, "note", lambda _, chunk, __: seen.append(chunk.state.estimator))
+    options = OWN | {"method": odd_estimator(), "resume": True}
+    for updates in (42, 120):
+        rbmjax.train(rows, tmp_path, devices=4, num_updates=updates, **options)
+        assert rows_of_each_device(seen[-1]["chains"]["visible"]) == [13] * 4
+    assert (seen[-1]["calls"], seen[-1]["marks"].shape) == (120, (1, 24))

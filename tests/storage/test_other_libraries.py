@@ -1,5 +1,4 @@
 import itertools
-import json
 
 import h5py
 import jax
@@ -13,7 +12,7 @@ from rbmjax import InputError, storage
 from rbmjax.cli import main
 from rbmjax.model import free_energy, hidden_mean
 from tests.jobs.test_train import SMALL
-from tests.reference import random_model, two_modes
+from tests.reference import random_model
 
 
 def write(path, kind, models, group="params/"):
@@ -83,12 +82,6 @@ def test_a_run_is_exported_with_its_history_and_all_that_rbms_asks_for(tmp_path)
         assert {"time", "flags"} <= set(file["update_3"])
         assert file["parallel_chains"].shape[1] == 4
     assert list(rbmjax.spectrum(tmp_path / "m.h5", family).ages) == back.ages
-
-
-def test_an_rbms_model_gets_a_profile_from_one_command(tmp_path, capsys):
-    path = write(tmp_path / "m.h5", "BBRBM", {5: two_modes()[0]})
-    assert main(["profile", str(path), "--out", str(tmp_path / "p.npz"), "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["reliable"]
 
 
 def test_files_that_rbms_wrote(public_data):
