@@ -40,6 +40,7 @@ def main(size: Size = "cpu", out: Path = RESULTS) -> None:
         "MNIST 0 and 1": (experiment.mnist(only=(0, 1))[0], 1),
         "genomes": (experiment.genomes(), 2),
     }
+    sets = dict(list(sets.items())[: experiment.pick(1, None, None)])
     updates, sweeps = experiment.pick((32, 32), (3162, 2048), (100_000, 2**17))
     times = sweep_times(sweeps)
     annealing = rbmjax.AnnealingConfig(target_error=experiment.pick(0.1, 0.015, 0.015), effort=0.5)

@@ -11,6 +11,7 @@ from PIL import Image
 
 import rbmjax
 from experiments import regimes
+from experiments.regimes import faces
 from experiments.regimes.common import Experiment, quick_images
 from rbmjax.training import TrainConfig
 
@@ -49,3 +50,13 @@ def test_a_script_writes_its_figure_and_says_which_claims_held(name, tmp_path, c
     assert set(result) > {"seconds"}
     with Image.open(tmp_path / f"{name}-quick.png") as figure:
         assert np.asarray(figure.convert("L")).std() > 10
+
+
+@pytest.mark.usefixtures("public_data")
+def test_the_larger_sizes_read_the_public_data(tmp_path):
+    experiment = Experiment("data", "cpu", tmp_path)
+    data, test = experiment.mnist(only=(0, 1))
+    assert data.visible.shape == (10_000, 784) and test.visible.shape == (2115, 784)
+    assert set(data.labels.astype(int)) == {0, 1}
+    assert experiment.genomes().visible.shape[1] == 805
+    assert len(list(faces.export_olivetti(tmp_path / "faces").rglob("*.png"))) == 400
