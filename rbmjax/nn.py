@@ -5,7 +5,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 from jax import Array, lax
 from jax.typing import ArrayLike
 
@@ -15,6 +14,14 @@ from rbmjax.model.states import check_states
 from rbmjax.model.units import BINARY, STATE_DTYPE
 from rbmjax.modes.rows import guiding_rows
 from rbmjax.training import Estimator, likelihood_loss, pcd
+
+try:
+    from flax import nnx
+except (ImportError, AttributeError) as error:  # Flax uses private parts of JAX.
+    raise ImportError(
+        f"rbmjax.nn needs Flax, which cannot be imported with jax {jax.__version__}: {error}. "
+        "Upgrade flax, or install an earlier jax. The rest of rbmjax works without Flax"
+    ) from error
 
 __all__ = ["RBM", "EstimatorState"]
 

@@ -31,7 +31,7 @@ SAVERS = {
     "colour.BMP": lambda path: Image.fromarray(GREY).convert("RGB").save(path),
     "palette.gif": lambda path: Image.fromarray(GREY).save(path),
     "deep.png": lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path),
-    "deep.pgm": lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path),
+    "deep.pgm": lambda path: Image.fromarray(GREY.astype(np.int32) * 257).save(path),
     "bits.pbm": lambda path: Image.fromarray(GREY > 127).save(path),
     "ink.png": lambda path: Image.fromarray(np.dstack([0 * GREY, 255 - GREY])).save(path),
     "photo.jpg": upright_by_exif,
