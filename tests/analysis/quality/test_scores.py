@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from rbmjax import InputError, analysis
-from rbmjax.analysis import Scorer, hamming
-from rbmjax.analysis.quality import summaries
+from rbmjax.analysis import Scorer
+from rbmjax.analysis.quality import distances, summaries
 from rbmjax.model import Binary, Potts
 from tests.reference import two_modes
 
@@ -16,7 +16,7 @@ from tests.reference import two_modes
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(summaries, "_BLOCK", 9)
-    monkeypatch.setattr(hamming, "_BLOCK", 9)
+    monkeypatch.setattr(distances, "_BLOCK", 9)
 
 
 def draw(units, seed, shape=(40, 12)):

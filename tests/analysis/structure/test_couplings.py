@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rbmjax import RBM, InputError, analysis
-from rbmjax.analysis import interactions
+from rbmjax.analysis.structure import couplings
 from rbmjax.model import Potts, change_gauge
 from tests.reference import Enumeration, random_model
 
@@ -26,8 +26,8 @@ def brute_force(model, reference, sites):
 @pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
 @pytest.mark.parametrize("gauge", ["zero-sum", "lattice-gas", "frequencies"])
 def test_couplings_up_to_fourth_order_are_those_of_the_expansion(model, gauge, monkeypatch):
-    monkeypatch.setattr(interactions, "_BLOCK", 5)
-    monkeypatch.setattr(interactions, "_CHUNK", 200)
+    monkeypatch.setattr(couplings, "_BLOCK", 5)
+    monkeypatch.setattr(couplings, "_CHUNK", 200)
     n, q = model.num_visible, model.units.num_colours
     reference = {
         "zero-sum": np.full((n, q), 1 / q),
@@ -64,7 +64,7 @@ def test_a_large_model_is_within_its_stated_error_also_where_two_sites_dominate(
     weights[[3, 40], :, 0] *= 50
     model = RBM(weights, np.zeros((60, 21)), np.linspace(-4, 4, 12), Potts(21))
     quick = analysis.couplings(model, gauge)
-    monkeypatch.setattr(interactions, "_MOST_EXACT", 10**6)
+    monkeypatch.setattr(couplings, "_MOST_EXACT", 10**6)
     slow = analysis.couplings(model, gauge)
     assert 0 < np.abs(quick.pairs - slow.pairs).max() < quick.error < 1e-3
     assert np.abs(quick.fields - slow.fields).max() < quick.error
