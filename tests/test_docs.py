@@ -1,5 +1,6 @@
 """The examples of the README and of the manual, and their links."""
 
+import importlib
 import pkgutil
 import re
 import shlex
@@ -146,11 +147,13 @@ def test_the_code_names_no_page_that_is_gone():
         assert_leads_somewhere(ROOT / file, anchor)
 
 
-def test_the_results_name_each_script():
+def test_each_script_imports_and_is_named_in_the_results():
     scripts = {
         ".".join(x.relative_to(ROOT / "experiments").with_suffix("").parts)
         for x in ROOT.glob("experiments/**/*.py")
         if '__name__ == "__main__"' in x.read_text("utf-8")
     }
+    for name in scripts - {"exchange"}:  # That one needs the extra `bench`.
+        importlib.import_module(f"experiments.{name}")
     scripts = {name.removesuffix(".__main__").removeprefix("regimes.") for name in scripts}
     assert scripts <= {code.split()[0] for code in quoted(ROOT / "docs/results.md")}
