@@ -5,8 +5,8 @@ import os
 import jax
 import pytest
 
-# These take a quarter off the time, but jax 0.11 has dropped the first. The kernels are also
-# checked as users compile them, in tests/runs/on_four_devices.py. With XLA_FLAGS empty, all is.
+# These take a quarter off the time, but jax 0.11 has dropped the first. They change the code that
+# XLA generates, so `XLA_FLAGS="" pytest -m as_shipped` checks the kernels as users compile them.
 if jax.__version_info__ < (0, 11):
     os.environ.setdefault(
         "XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1"

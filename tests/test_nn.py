@@ -34,8 +34,8 @@ def test_with_the_exact_model_term_the_gradient_is_the_likelihoods(colours):
     term = Statistics(
         pairs.reshape(model.weights.shape), visible.reshape(model.visible_bias.shape), hidden
     )
-    found = jax.grad(training.likelihood_loss)(model, batch, term)
-    wanted = jax.grad(lambda model: -exact.log_likelihood(model, batch).mean())(model)
+    found = jax.jit(jax.grad(training.likelihood_loss))(model, batch, term)
+    wanted = jax.jit(jax.grad(lambda model: -exact.log_likelihood(model, batch).mean()))(model)
     assert_allclose(ravel_pytree(found)[0], ravel_pytree(wanted)[0], atol=1e-5)
 
 
@@ -69,7 +69,7 @@ def test_a_potts_layer_learns_with_any_optimiser():
 def test_the_gradient_reaches_what_feeds_the_layer():
     layer, codes = nn.RBM(6, 3, rngs=nnx.Rngs(0)), jnp.eye(6)
     layer.load(model := random_model())
-    found = nnx.grad(lambda layer, x: layer.loss(x), argnums=1)(layer, codes)
+    found = nnx.jit(nnx.grad(lambda layer, x: layer.loss(x), argnums=1))(layer, codes)
     assert_allclose(6 * found, -model.visible_bias - layer(codes) @ model.weights.T, atol=1e-5)
 
 

@@ -7,6 +7,8 @@ from scipy import stats
 from rbmjax.core.stream import philox, uniform, with_uniforms
 from tests.reference import THRESHOLD
 
+compiled_uniform = jax.jit(uniform, static_argnums=(1, 2))
+
 
 def test_philox_agrees_with_that_of_jax():
     key = jax.random.key(7, impl="philox4x32")
@@ -16,7 +18,7 @@ def test_philox_agrees_with_that_of_jax():
 
 
 def test_numbers_are_uniform_and_the_four_words_independent(key):
-    values = np.asarray(uniform(key, (400, 250), axis=0))
+    values = np.asarray(compiled_uniform(key, (400, 250), 0))
     assert values.min() > 0 and values.max() < 1
     assert stats.kstest(values.ravel(), "uniform").pvalue > THRESHOLD
     words = (3 * values).astype(int).reshape(4, -1)
@@ -25,7 +27,7 @@ def test_numbers_are_uniform_and_the_four_words_independent(key):
 
 @pytest.mark.parametrize("shape", [(), (5,), (7, 3), (2, 3, 5)])
 def test_any_shape_gets_distinct_numbers(key, shape):
-    values = uniform(key, shape)
+    values = compiled_uniform(key, shape)
     assert values.shape == shape
     assert len(np.unique(values)) == values.size
 
@@ -33,11 +35,11 @@ def test_any_shape_gets_distinct_numbers(key, shape):
 @pytest.mark.parametrize(("shape", "axis"), [((), 0), ((1, 3), 0), ((5, 2), 0), ((3, 7), -1)])
 def test_a_rule_sees_each_value_in_its_place_with_a_number_of_its_own(key, shape, axis):
     values = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
-    total = with_uniforms(key, jnp.add, jnp.asarray(values), axis)
+    total = np.asarray(jax.jit(with_uniforms, static_argnums=(1, 3))(key, jnp.add, values, axis))
     np.testing.assert_array_equal(np.floor(total), values)
     assert len(np.unique((total - values).round(5))) == values.size
 
 
 @pytest.mark.parametrize("make", [jax.random.PRNGKey, lambda n: jax.random.key(n, impl="rbg")])
 def test_any_kind_of_key_is_accepted(make):
-    assert not np.array_equal(uniform(make(0), (8,)), uniform(make(1), (8,)))
+    assert not np.array_equal(*(compiled_uniform(make(n), (8,)) for n in (0, 1)))

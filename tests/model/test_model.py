@@ -28,21 +28,35 @@ def assert_same(left, right):
 def test_energies_and_conditionals(model):
     truth = Enumeration(model)
     v, h = truth.visible, truth.hidden
-    assert_same(rbm.energy(model, v[:, None], h), truth.energy)
-    assert_same(-rbm.free_energy(model, v), np.log(truth.probability) + truth.log_z)
-    assert_same(-rbm.hidden_free_energy(model, h), np.log(truth.joint.sum(0)) + truth.log_z)
-    assert_same(rbm.hidden_mean(model, v), truth.joint @ h / truth.probability[:, None])
-    assert_same(rbm.visible_mean(model, h), (truth.joint / truth.joint.sum(0)).T @ truth.features)
+
+    @jax.jit
+    def pairs(model):
+        return [
+            (rbm.energy(model, v[:, None], h), truth.energy),
+            (-rbm.free_energy(model, v), np.log(truth.probability) + truth.log_z),
+            (-rbm.hidden_free_energy(model, h), np.log(truth.joint.sum(0)) + truth.log_z),
+            (rbm.hidden_mean(model, v), truth.joint @ h / truth.probability[:, None]),
+            (rbm.visible_mean(model, h), (truth.joint / truth.joint.sum(0)).T @ truth.features),
+        ]
+
+    for found, expected in pairs(model):
+        assert_same(found, expected)
 
 
 @every_model
 def test_exact_sums_and_samples(model, key):
     truth = Enumeration(model)
-    assert_same(exact.log_partition(model), truth.log_z)
-    assert_same(exact.log_likelihood(model, truth.visible), np.log(truth.probability))
-    assert_same(exact.model_statistics(model), truth.statistics())
-    assert sorted(exact.visible_states(model).tolist()) == truth.visible.tolist()
-    assert truth.p_value(exact.sample(key, model, 30_000)) > THRESHOLD
+
+    @jax.jit
+    def compute(key, model):
+        likelihood = exact.log_likelihood(model, truth.visible)
+        sums = exact.log_partition(model), likelihood, exact.model_statistics(model)
+        return sums, exact.visible_states(model), exact.sample(key, model, 30_000)
+
+    sums, states, samples = compute(key, model)
+    assert_same(sums, (truth.log_z, np.log(truth.probability), truth.statistics()))
+    assert sorted(states.tolist()) == truth.visible.tolist()
+    assert truth.p_value(samples) > THRESHOLD
 
 
 def test_exact_sums_span_several_blocks():
@@ -59,16 +73,23 @@ def test_a_large_model_is_not_summed():
 def test_gradients_are_derivatives_of_the_weighted_likelihood(model):
     data = Enumeration(model).visible[[0, 3, 4, 7]]
     weights = jnp.array([1.0, 2.0, 0.0, 5.0])
-    terms = rbm.statistics(model, data, weights), exact.model_statistics(model)
 
     def likelihood(model):
         return jnp.average(exact.log_likelihood(model, data), weights=weights)
 
-    assert_same(rbm.plain_gradient(model, *terms), jax.grad(likelihood)(model))
-    centered = rbm.to_centered(model, terms[0])
-    assert_same(rbm.from_centered(centered, terms[0]), model)
-    expected = jax.grad(lambda c: likelihood(rbm.from_centered(c, terms[0])))(centered)
-    assert_same(rbm.centered_gradient(model, *terms), expected)
+    @jax.jit
+    def pairs(model):
+        terms = rbm.statistics(model, data, weights), exact.model_statistics(model)
+        centered = rbm.to_centered(model, terms[0])
+        expected = jax.grad(lambda c: likelihood(rbm.from_centered(c, terms[0])))(centered)
+        return [
+            (rbm.plain_gradient(model, *terms), jax.grad(likelihood)(model)),
+            (rbm.from_centered(centered, terms[0]), model),
+            (rbm.centered_gradient(model, *terms), expected),
+        ]
+
+    for found, expected in pairs(model):
+        assert_same(found, expected)
 
 
 def test_a_new_model_has_the_weighted_means_of_the_data(key):

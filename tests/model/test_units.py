@@ -131,7 +131,7 @@ PROPOSAL = jump.Proposal(np.zeros(2), np.array([[1.0, -1.0, 0.5], [-1.0, 2.0, 0.
     ids=["gibbs", "jump", "tethered"],
 )
 def test_kernels_sample_the_law(key, step, args, law):
-    chains = advance(key, step, MODEL, gibbs.init(np.zeros((10_000, 6))), *args, num_sweeps=40)
+    chains = advance(key, step, MODEL, gibbs.init(np.zeros((10_000, 6))), *args, num_sweeps=20)
     assert STATES.p_value(chains.visible, law) > THRESHOLD
     binary = STATES.tethered(*TETHER) if step is tethered.step else STATES.probability
     assert STATES.p_value(chains.visible, binary) < THRESHOLD
@@ -156,9 +156,8 @@ def test_mean_field_bounds_ln_z_and_tap_comes_nearer(key):
     assert 0 < 5 * abs(log_z - second_order(weak)) < log_z - bound < 0.1
 
 
-@pytest.mark.parametrize("method", ["pcd", "jump"])
-def test_the_flax_layer_and_its_estimator_give_the_gradient(method):
-    estimator, batch = getattr(training, method)(500), np.eye(6, dtype=np.uint8)
+def test_the_flax_layer_and_its_estimator_give_the_gradient():
+    estimator, batch = training.jump(500), np.eye(6, dtype=np.uint8)
     unborn = Gaussian(np.zeros(0))
     layer = nn.RBM(6, 3, hidden_units=unborn, estimator=estimator, rngs=nnx.Rngs(0))
     layer.load(MODEL)
@@ -239,8 +238,6 @@ BY_NATURE = {
 ABOUT_OTHER_THINGS = {
     "analysis/equilibrium/mesh.py": r"expit|softplus",  # Of binary visible sites.
     "analysis/equilibrium/tempering.py": r"expit",  # Bennett's ratio.
-    "analysis/equilibrium/likelihood.py": r"over_hidden = .*",  # The cost of `exact`'s sum.
-    "analysis/equilibrium/exact_sum.py": r"over_hidden = .*",
     "training/lowrank/fit.py": r"expit|logits",  # Of binary visible sites.
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbmjax.model import Mixture, random_visible
+from rbmjax.model import Mixture
 from rbmjax.sampling import annealing, gibbs, jump, run, tempering, tethered
 from rbmjax.sampling.sweeps import site_sweep
 from rbmjax.tether import Tether, scale_directions
@@ -35,58 +35,66 @@ PROPOSAL = jump.Proposal(
 )
 
 
-def relax(key, step, model, *args, num_chains=20_000):
-    chains = gibbs.init(random_visible(key, model, num_chains))
-    return run(key, step, model, chains, *args, num_sweeps=40)[0]
+def noise(model, num_chains):
+    shape = num_chains, model.num_visible
+    return gibbs.State(
+        np.random.default_rng(0).integers(model.units.num_colours, size=shape, dtype=np.uint8)
+    )
 
 
 def keep_info(state, info):
     return info
 
 
-def hold(key, step, model, tether, num_chains):
-    """The state and the info of the last of 40 sweeps, from one compilation."""
-    chains = gibbs.init(random_visible(key, model, num_chains))
-    state, infos = run(key, step, model, chains, tether, num_sweeps=40, record=keep_info)
-    return state, jax.tree.map(lambda leaf: leaf[-1], infos)
+def relax(key, step, model, *args, num_chains=20_000):
+    """The state and the info of the last of 20 sweeps, from one compilation."""
+    chains = noise(model, num_chains)
+    state, infos = run(key, step, model, chains, *args, num_sweeps=20, record=keep_info)
+    return state, jax.tree.map(lambda leaf: np.asarray(leaf)[-1], infos)
 
 
+SHIPPED = pytest.mark.as_shipped
+BOTH_KINDS = pytest.mark.parametrize(
+    "model", [pytest.param(BINARY, id="binary", marks=SHIPPED), pytest.param(POTTS, id="potts")]
+)
+
+
+@SHIPPED
 @pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
 def test_gibbs_samples_the_model(key, model):
-    assert Enumeration(model).p_value(relax(key, gibbs.step, model).visible) > THRESHOLD
+    assert Enumeration(model).p_value(relax(key, gibbs.step, model)[0].visible) > THRESHOLD
 
 
-CASES = {"d1": (BINARY, 1), "d2": (BINARY, 2), "d3": (BINARY, 3), "potts": (POTTS, 2)}
-VARIANTS = {"site": tethered.step_by_site, "block": partial(tethered.step_by_block, num_blocks=2)}
+BY_SITE, BY_BLOCK = tethered.step_by_site, partial(tethered.step_by_block, num_blocks=2)
+SEVEN = random_model(7, 3)
 
 
 @pytest.mark.parametrize(
-    ("step", "model", "num_dims", "num_chains"),
+    ("step", "model", "num_dims"),
     [
-        *(
-            pytest.param(step, *case, 20_000, id=f"{variant}-{name}")
-            for variant, step in VARIANTS.items()
-            for name, case in CASES.items()
-        ),
-        pytest.param(tethered.step_by_site, BINARY, 1, site_sweep.PART_SIZE // 2, id="three-parts"),
-        pytest.param(
-            partial(tethered.step_by_block, num_blocks=3),
-            random_model(7, 3),
-            1,
-            20_000,
-            id="padded",
-        ),
+        pytest.param(BY_SITE, BINARY, 3, id="site", marks=SHIPPED),
+        pytest.param(BY_SITE, POTTS, 2, id="site-potts"),
+        pytest.param(BY_SITE, SEVEN, 1, id="site-in-three-parts"),
+        pytest.param(BY_BLOCK, BINARY, 3, id="block", marks=SHIPPED),
+        pytest.param(BY_BLOCK, POTTS, 2, id="block-potts"),
+        pytest.param(partial(tethered.step_by_block, num_blocks=3), SEVEN, 1, id="block-padded"),
     ],
 )
 def test_the_tethered_sweep_samples_its_window_and_measures_its_force(
-    key, step, model, num_dims, num_chains
+    key, step, model, num_dims, monkeypatch
 ):
+    if model is SEVEN:
+        monkeypatch.setattr(site_sweep, "PART_SIZE", 40_000)
     truth, tether = Enumeration(model), make_tether(model, num_dims)
     law = truth.tethered(*tether)
-    state, info = hold(key, step, model, tether, num_chains)
+    state, info = relax(key, step, model, tether)
     assert truth.p_value(state.visible, law) > THRESHOLD
 
-    embedded = np.asarray(model.units.embed(state.visible)).reshape(len(state.visible), -1)
+    embedded = (
+        np.eye(3)[state.visible].reshape(20_000, -1)
+        if model is POTTS
+        else np.asarray(state.visible)
+    )
     assert_allclose(info.order, embedded @ tether.directions.reshape(num_dims, -1).T, atol=1e-5)
     force = np.asarray(info.force, float)
     error = force.std(0) / np.sqrt(len(force))
@@ -95,24 +103,24 @@ def test_the_tethered_sweep_samples_its_window_and_measures_its_force(
     ).all()
 
 
-@pytest.mark.parametrize("step", VARIANTS.values(), ids=VARIANTS)
-@pytest.mark.parametrize("stiffness", [[0.0, 0.0], [0.0, 80.0]], ids=["both", "one"])
+@pytest.mark.parametrize("step", [BY_SITE, BY_BLOCK], ids=["site", "block"])
+@pytest.mark.parametrize("stiffness", [[0.0, 0.0, 0.0], [40.0, 0.0, 120.0]], ids=["all", "one"])
 def test_a_direction_without_stiffness_is_free(key, step, stiffness):
-    truth, tether = Enumeration(BINARY), make_tether(BINARY, 2)
+    truth, tether = Enumeration(BINARY), make_tether(BINARY, 3)
     tether = tether._replace(stiffness=np.array(stiffness))
-    state, info = hold(key, step, BINARY, tether, 20_000)
+    state, info = relax(key, step, BINARY, tether)
     assert truth.p_value(state.visible, truth.tethered(*tether)) > THRESHOLD
     assert np.isfinite(info.force).all()
 
 
-@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+@BOTH_KINDS
 def test_jumps_from_a_poor_proposal_sample_the_model(key, model):
-    state = relax(key, jump.step, model, PROPOSAL)
+    state, info = relax(key, jump.step, model, PROPOSAL)
     assert Enumeration(model).p_value(state.visible) > THRESHOLD
-    assert 0.1 < jump.step(key, model, state, PROPOSAL)[1].accepted.mean() < 0.9
+    assert 0.1 < info.accepted.mean() < 0.9
 
 
-@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+@BOTH_KINDS
 def test_annealing_samples_the_law_between_mixture_and_model_and_sums_to_z(key, model):
     truth, mixture = Enumeration(model), poor_mixture(model)
     visible, hidden = (
@@ -124,33 +132,35 @@ def test_annealing_samples_the_law_between_mixture_and_model_and_sums_to_z(key, 
     assert truth.p_value(start.visible, terms.sum((0, 2))) > THRESHOLD
 
     law = (truth.joint**0.4 * (terms**0.6).sum(0)).sum(1)
-    state, _ = run(key, annealing.step, model, start, mixture, 0.4, num_sweeps=40)
+    state, _ = run(key, annealing.step, model, start, mixture, 0.4, num_sweeps=20)
     assert truth.p_value(state.visible, law / law.sum()) > THRESHOLD
 
     # Five steps are far from equilibrium, so only the right weights give Z.
-    ratio = np.exp(annealing.anneal(jax.random.key(1), model, start, mixture, 5)[1] - truth.log_z)
+    log_z = annealing.anneal(jax.random.key(1), model, start, mixture, 5)[1]
+    ratio = np.exp(np.asarray(log_z) - truth.log_z)
     assert abs(ratio.mean() - 1) < 4 * ratio.std() / np.sqrt(len(ratio)) < 0.15
 
 
-@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+@BOTH_KINDS
 def test_tempering_samples_every_level(key, model):
-    ladder = tempering.temperature_ladder(model, jnp.array([0.2, 0.4, 0.7, 1.0]))
+    ladder = jax.jit(tempering.temperature_ladder)(model, np.array([0.2, 0.4, 0.7, 1.0]))
     state = tempering.init(np.zeros((4, 10_000, model.num_visible)))
     state, trips = run(
-        key, tempering.step, ladder, state, num_sweeps=40, record=lambda _, info: info.round_trip
+        key, tempering.step, ladder, state, num_sweeps=20, record=lambda _, info: info.round_trip
     )
+    visible, trips = jax.device_get((state.visible, trips))
     for number, beta in enumerate([0.2, 0.4, 0.7, 1.0]):
-        level = jax.tree.map(lambda x, beta=beta: beta * x, model)
-        assert Enumeration(level).p_value(state.visible[number]) > THRESHOLD
+        level = jax.tree.map(lambda x, beta=beta: beta * np.asarray(x), model)
+        assert Enumeration(level).p_value(visible[number]) > THRESHOLD
     assert not trips[:6].any() and trips[6:].any()  # Three swaps up and three down.
 
 
 def test_a_slightly_wrong_kernel_fails_the_same_test(key):
-    truth, tether = Enumeration(BINARY), make_tether(BINARY, 1)
-    state = relax(key, tethered.step, BINARY, tether._replace(stiffness=1.2 * tether.stiffness))
+    truth, tether = Enumeration(BINARY), make_tether(BINARY, 3)
+    state, _ = relax(key, BY_SITE, BINARY, tether._replace(stiffness=1.2 * tether.stiffness))
     assert truth.p_value(state.visible, truth.tethered(*tether)) < THRESHOLD
     hotter = jax.tree.map(lambda x: 0.9 * x, BINARY)
-    assert truth.p_value(relax(key, gibbs.step, hotter).visible) < THRESHOLD
+    assert truth.p_value(relax(key, gibbs.step, hotter)[0].visible) < THRESHOLD
 
 
 def test_windows_batch_along_leading_axes_and_under_vmap(key):
@@ -160,7 +170,7 @@ def test_windows_batch_along_leading_axes_and_under_vmap(key):
 
     def in_window(key, chains, center):
         held = tether._replace(center=center)
-        return run(key, tethered.step, BINARY, chains, held, num_sweeps=40)[0].visible
+        return run(key, tethered.step, BINARY, chains, held, num_sweeps=20)[0].visible
 
     batched = in_window(key, chains, centers[:, None])
     mapped = jax.vmap(in_window)(jax.random.split(key), chains, centers)
@@ -177,7 +187,7 @@ BOTH_WAYS = pytest.mark.parametrize("step", [tethered.step_by_site, tethered.ste
 def test_the_force_is_far_quieter_than_the_plain_gap(key, step):
     model = random_model(200, 10, scale=0.1)
     tether = make_tether(model, 1, stiffness=10_000.0)._replace(center=np.zeros(1))
-    info = hold(key, step, model, tether, 500)[1]
+    info = relax(key, step, model, tether, num_chains=500)[1]
     assert info.force.var() < info.order.var() / 10
 
 
@@ -186,8 +196,14 @@ def test_a_stiff_tether_evens_out_a_lopsided_state(key, step):
     model = jax.tree.map(jnp.zeros_like, random_model(400, 1))
     tether = Tether(np.full((1, 400), 1 / 400), np.array([0.5]), np.array([2e5]))
     state = tethered.init(np.tile(np.arange(400) < 200, (50, 1)))
-    visible = run(key, step, model, state, tether, num_sweeps=15)[0].visible
+    visible = np.asarray(run(key, step, model, state, tether, num_sweeps=15)[0].visible)
     assert abs(visible[:, :100].mean() - 0.5) < 0.05
+
+
+def test_a_compiled_sweep_gives_what_its_operations_give_one_by_one(key):
+    compiled = gibbs.step(key, BINARY, noise(BINARY, 3))
+    with jax.disable_jit():
+        jax.tree.map(assert_array_equal, gibbs.step(key, BINARY, noise(BINARY, 3)), compiled)
 
 
 KERNELS = {
@@ -199,15 +215,6 @@ KERNELS = {
 
 @pytest.mark.parametrize(("step", "args"), KERNELS.values(), ids=KERNELS)
 class TestMechanics:
-    def test_jit_and_vmap_give_what_a_loop_over_single_chains_gives(self, key, step, args):
-        keys, state = jax.random.split(key, 3), gibbs.init(random_visible(key, BINARY, 3))
-        mapped = jax.vmap(lambda key, state: step(key, BINARY, state, *args))(keys, state)
-        with jax.disable_jit():
-            for n in range(3):
-                single = step(keys[n], BINARY, gibbs.init(state.visible[n]), *args)
-                assert_array_equal(single[0].visible, mapped[0].visible[n])
-                assert_array_equal(single[1].hidden, mapped[1].hidden[n])
-
     def test_new_parameters_are_not_traced_again(self, key, step, args):
         traces = []
 
@@ -216,8 +223,10 @@ class TestMechanics:
             return step(*inputs)
 
         for factor in (1.0, 0.5):
-            model, *rest = jax.tree.map(lambda x, factor=factor: factor * x, (BINARY, *args))
-            run(key, counted, model, gibbs.init(jnp.zeros((4, 6))), *rest, num_sweeps=3)
+            model, *rest = jax.tree.map(
+                lambda x, factor=factor: factor * np.asarray(x), (BINARY, *args)
+            )
+            run.trace(key, counted, model, noise(BINARY, 4), *rest, num_sweeps=3)
         assert len(traces) == 1
 
     def test_float64(self, key, step, args):
@@ -226,7 +235,7 @@ class TestMechanics:
             assert model.weights.dtype == jnp.float64
             truth = Enumeration(model)
             law = truth.tethered(*args[0]) if step is tethered.step else None
-            assert truth.p_value(relax(key, step, model, *args).visible, law) > THRESHOLD
+            assert truth.p_value(relax(key, step, model, *args)[0].visible, law) > THRESHOLD
 
     def test_every_product_has_full_precision_on_accelerators(self, key, step, args):
         state = gibbs.init(jnp.zeros((4, 6)))

@@ -1,3 +1,5 @@
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -10,9 +12,11 @@ from rbmjax.sampling import mean_field, run, tap
 from tests.reference import Enumeration, random_model
 
 
-def fixed_point(key, kernel, model):
+@partial(jax.jit, static_argnames=("kernel", "order"))
+def log_z_at_fixed_point(key, kernel, order, model):
     state = kernel.init(model, np.zeros(model.num_visible, np.uint8))
-    return run(key, kernel.step, model, state, num_sweeps=100)[0]
+    means = run(key, kernel.step, model, state, num_sweeps=100)[0]
+    return expansion.log_partition(model, means, order)
 
 
 @pytest.mark.parametrize("num_colours", [None, 3], ids=["binary", "potts"])
@@ -24,7 +28,7 @@ def test_ln_z_approaches_the_exact_one_as_the_weights_shrink(key, num_colours):
             weights, *biases = (np.asarray(x, float) for x in jax.tree.leaves(full))
             model = RBM(scale * weights, *biases, full.units)
             estimates = [
-                expansion.log_partition(model, fixed_point(key, kernel, model), order)
+                log_z_at_fixed_point(key, kernel, order, model)
                 for kernel, order in [(mean_field, expansion.MEAN_FIELD), (tap, expansion.TAP)]
             ]
             errors.append(Enumeration(model).log_z - np.array(estimates))
@@ -66,6 +70,6 @@ def test_clamped_means_stay_and_potts_states_are_drawn_from_theirs(key):
 def test_the_tap_estimator_gives_the_exact_model_term_for_weak_weights(key, start):
     model, estimator = random_model(10, 4, scale=0.3), training.tap(8, 40, start)
     rows = np.eye(10, dtype=np.uint8)
-    term = estimator.step(key, model, estimator.init(key, model, rows), rows, 1.0)[1]
+    term = jax.jit(estimator.step)(key, model, estimator.init(key, model, rows), rows, 1.0)[1]
     for found, expected in zip(term.statistics, Enumeration(model).statistics(), strict=True):
         assert_allclose(found, expected, atol=0.002)

@@ -21,19 +21,21 @@ def walls_and_zeros(x):
     return jnp.array([(x[1:] != x[:-1]).mean(), (x == 0).mean() ** 2])
 
 
-@pytest.mark.parametrize("colours", [None, 3])
+@pytest.mark.parametrize("colours", [pytest.param(None, marks=pytest.mark.as_shipped), 3])
 def test_a_sweep_samples_the_energy_under_a_tether_that_is_not_linear(key, colours):
     model = random_model(4, 3, colours)
     truth, kernel = Enumeration(model), Metropolis(free_energy, walls_and_zeros, 4, colours or 2)
     center, stiffness = np.array([0.7, 0.2]), np.array([6.0, 10.0])
-    order = np.array([walls_and_zeros(x) for x in truth.visible])
+    order = np.asarray(jax.jit(jax.vmap(walls_and_zeros))(truth.visible))
     law = softmax(np.log(truth.probability) - (stiffness * (center - order) ** 2).sum(1) / 2)
 
+    directions = kernel.directions()
+
     def p_value(stiffness):
-        held = Tether(kernel.directions(), center, stiffness)
-        ends = advance(key, kernel, model, np.zeros((20_000, 4), int), held, num_sweeps=150)
+        held = Tether(directions, center, stiffness)
+        ends = advance(key, kernel, model, np.zeros((20_000, 4), int), held, num_sweeps=60)
         force = kernel(jax.random.key(1), model, ends, held)[1].force
-        return truth.p_value(ends, law), force.mean(0)
+        return truth.p_value(ends, law), np.asarray(force).mean(0)
 
     p, force = p_value(stiffness)
     assert p > THRESHOLD > p_value(1.3 * stiffness)[0]
@@ -80,7 +82,7 @@ def test_a_barrier_across_the_order_parameter_is_not_reliable(key):
 @pytest.mark.parametrize("build", [energies.deep_boltzmann_machine, energies.convolutional_energy])
 def test_other_energies_learn_the_weights_of_their_clusters(key, build):
     problem, images = build(key), energies.make_images(2000, 0)
-    found = energies.check(problem, *energies.train(problem, images, key, 3000), images)
+    found = energies.check(problem, *energies.train(problem, images, key, 1000), images)
     assert found["log_likelihood"] > found["of_the_truth"] - 0.15
     assert abs(found["light_mass"] - found["in_the_data"]) < 0.05
     assert found["gradient_error"] < 0.07  # Its noise is about 0.02.

@@ -29,7 +29,6 @@ def profile():
     return tether.survey(jax.random.key(0), by_block, MODEL, directions, starts, config)
 
 
-@pytest.mark.as_shipped
 def test_a_profile_by_block_agrees_with_the_sum(profile):
     expected = TRUTH.log_profile(profile.directions, profile.centers, profile.stiffness)
     assert profile.verdict.reliable

@@ -25,6 +25,4 @@ def sum_exactly(key: Array, model: RBM) -> Summed:
 
 
 def is_quick(model: RBM) -> bool:
-    over_hidden = 2**model.num_hidden * model.visible_bias.size
-    over_visible = model.units.num_colours**model.num_visible * model.num_hidden
-    return min(over_hidden, over_visible) <= _QUICK_SUM and exact.is_enumerable(model)
+    return exact.num_terms(model) <= _QUICK_SUM and exact.is_enumerable(model)

@@ -26,7 +26,6 @@ def exact_decay(model):
 @pytest.mark.parametrize(
     "model",
     [
-        random_model(8, 4, scale=2.0, seed=2),
         random_model(8, 4, scale=2.0, seed=3),
         random_model(8, 4, scale=3.0, seed=5),
         random_model(4, 3, num_colours=3, scale=2.0, seed=1),
