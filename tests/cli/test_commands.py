@@ -1,11 +1,14 @@
 import json
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import bernoulli
 
 import rbmjax
+from rbmjax.data import clusters
 
 
 def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
@@ -20,16 +23,11 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     trained = json.loads(output)
     assert (status, trained["reliable"], trained["method"]) == (0, True, "jump")
     assert "auto chose method jump: the data fall into 2 clusters" in said
-    for options, method in [
-        ("", "exact"),
-        ("--no-exact", "annealing"),
-        ("--method trajectory --levels 12", "trajectory"),
-    ]:
+    for options, method in [("", "exact"), ("--no-exact", "annealing")]:
         result = json.loads(rbmjax_command(f"evaluate run --test x.npy --json {options}")[1])
         assert (result["method"], result["reliable"], result["reasons"]) == (method, True, [])
         assert abs(result["log_likelihood"] - trained["test_log_likelihood"]) < 0.1
         assert (result["log_likelihood_error"] > 0) == (method != "exact")
-    assert len(result["acceptances"]) == 11
     assert rbmjax_command("export run out.npz")[0] == 0
     assert_array_equal(np.load("out.npz")["weights"], rbmjax.load_model("run").weights)
 
@@ -38,7 +36,7 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     assert abs((np.load("s.npy").sum(1) > 12).mean() - 0.7) < 0.06
 
     Path("kinds.txt").write_text("<b>[red] $\\wrong{$\n" * 210 + "=1+1\n" * 90)
-    status, _, said = rbmjax_command("report run --labels kinds.txt")
+    status, _, said = rbmjax_command("report run --labels kinds.txt --effort 0.01")
     assert status == 0 and "2 different labels" in said
     page = (tmp_path / "run/report.html").read_text()
     assert page.count('src="data:image/png;base64,') == page.count("src=") == 6
@@ -46,8 +44,21 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     assert "<b>[red]" not in page
 
 
+def test_a_ladder_climbs_through_the_earlier_models_of_a_run(rbmjax_command, small_run):
+    rbmjax_command(
+        "train y.npy --out new --method rdm --hidden 4 --updates 3 --no-check --no-mixing"
+    )
+    exact, result = (
+        json.loads(rbmjax_command(f"evaluate new --age 2 --test y.npy --json {options}")[1])
+        for options in ("", "--method trajectory --levels 5")
+    )
+    assert (result["method"], result["reliable"], result["reasons"]) == ("trajectory", True, [])
+    assert abs(result["log_z"] - exact["log_z"]) < 4 * result["log_likelihood_error"] < 0.1
+    assert len(result["acceptances"]) == 4
+
+
 def test_a_profile_has_the_promised_arrays(rbmjax_command):
-    status, output, _ = rbmjax_command("profile m.npz --out p.npz --json")
+    status, output, _ = rbmjax_command("profile m.npz --out p.npz --target-error 0.02 --json")
     assert status == 0
     assert json.loads(output).items() >= {"reliable": True, "reasons": []}.items()
     with np.load("p.npz") as p:
@@ -144,10 +155,19 @@ def test_bad_input_gets_status_2_and_touches_nothing(rbmjax_command, tmp_path, l
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_the_demo_scores_both_methods_and_reports(rbmjax_command, tmp_path):
-    status, output, _ = rbmjax_command("demo --updates 60")
+def test_the_demo_scores_both_methods_and_reports(rbmjax_command, tmp_path, monkeypatch):
+    """On the first 120 of its sites, with which it shares the programs of m.npz."""
+    truth, job = clusters(1), import_module("rbmjax.jobs.demo")
+    truth = truth._replace(patterns=truth.patterns[:, :120])
+    for module in (job, import_module("rbmjax.data.sources")):
+        monkeypatch.setattr(module, "clusters", lambda num_dims: truth)
+    monkeypatch.setattr(job, "_NUM_HIDDEN", 8)
+    monkeypatch.setattr("rbmjax.report.page._png", lambda figure: "")
+    status, output, _ = rbmjax_command("demo --updates 400")
     gaps = {line.split()[0]: float(line.split()[2]) for line in output.splitlines()[1:4]}
+    test = rbmjax.load_data("clusters1d-test").visible
+    independent = bernoulli.logpmf(test, test.mean(0)).sum(1)
     assert status == 0
     assert gaps["truth"] == 0 < gaps["pcd"]
-    assert 0 < gaps["tethered"] < 130  # Independent sites are 130 nats short.
+    assert 0 < gaps["tethered"] < (truth.log_probability(test) - independent).mean() / 2
     assert (tmp_path / "demo/tethered/report.html").is_file()

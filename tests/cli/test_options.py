@@ -164,7 +164,7 @@ def test_an_option_for_reading_needs_to_bear_on_one_of_two_files(attempt):
 
 
 def test_held_out_data_that_a_run_does_not_score_get_a_warning(rbmjax_command, small_run):
-    line = "train y.npy --out new --method pcd --hidden 4 --updates 2 --no-check --no-mixing"
+    line = "train y.npy --out new --method rdm --hidden 4 --updates 3 --no-check --no-mixing"
     assert "--test has no effect on so short a run" in rbmjax_command(f"{line} --test y.npy")[2]
     said = rbmjax_command(f"{line} --resume --test y.npy")[2]
     assert "--test has no effect on a run that had ended" in said

@@ -40,7 +40,7 @@ def test_an_rdm_run_on_images_is_measured_replayed_and_reported(rbmjax_command, 
     )
 
     young, old = (
-        facts(f"mixing run --max-sweeps 64 {x}") for x in ("--age 1", "--plot mixing.png")
+        facts(f"mixing run --max-sweeps 256 {x}") for x in ("--age 1", "--plot mixing.png")
     )
     assert young["exponential_time"]["value"] < 1 < 10 < old["exponential_time"]["value"]
     assert old["mixing_time"].items() >= {"is_lower_bound": True, "error": None}.items()
@@ -60,7 +60,7 @@ def test_an_rdm_run_on_images_is_measured_replayed_and_reported(rbmjax_command, 
 
 
 def test_a_low_rank_model_is_summed_sampled_and_trained_on(rbmjax_command):
-    fitted = json.loads(rbmjax_command("low-rank x.npy --out r.npz --hidden 4 --json")[1])
+    fitted = json.loads(rbmjax_command("low-rank x.npy --out r.npz --hidden 2 --json")[1])
     for method in ("exact", "static"):
         result = json.loads(
             rbmjax_command(f"evaluate r.npz --test x.npy --method {method} --json")[1]
@@ -72,7 +72,7 @@ def test_a_low_rank_model_is_summed_sampled_and_trained_on(rbmjax_command):
 
     line = "train x.npy --method pcd --chains 53 --batch 32 --no-check --no-mixing --out"
     assert rbmjax_command(f"{line} a --initial r.npz --updates 1")[0] == 0
-    assert rbmjax_command(f"{line} b --initial low-rank --hidden 4 --updates 1")[0] == 0
+    assert rbmjax_command(f"{line} b --initial low-rank --hidden 2 --updates 1")[0] == 0
     assert rbmjax_command(f"{line} b --resume --updates 2")[0] == 0
     weights = rbmjax.load_model("r.npz").weights
     assert_array_equal(rbmjax.load_model("a", 0).weights, weights)

@@ -24,7 +24,7 @@ def exported(run, path, age=None):
     return rbmjax.load_model(path).weights
 
 
-LADDER = {"method": "trajectory", "config": TemperingConfig(num_levels=5, effort=0.001)}
+LADDER = {"age": 2, "method": "trajectory", "config": TemperingConfig(num_levels=5, effort=0.001)}
 JOBS = {
     "sample": lambda run: rbmjax.sample(run, 9, config=AnnealingConfig(effort=0.01)).visible,
     "replay": lambda run: rbmjax.sample(run, 9, method="replay").visible,
@@ -51,7 +51,8 @@ def test_a_job_gives_what_it_gives_of_a_folder(runs, job, tmp_path, monkeypatch)
     assert_array_equal(in_memory, in_folder)
 
 
-def test_the_report_needs_a_place(runs, tmp_path):
+def test_the_report_needs_a_place(runs, tmp_path, monkeypatch):
+    monkeypatch.setattr("rbmjax.report.page._png", lambda figure: "")
     with pytest.raises(rbmjax.InputError, match="no folder"):
         rbmjax.write_report(runs[0])
     report = rbmjax.write_report(runs[0], out=tmp_path / "trial.html", config=SURVEY)

@@ -25,31 +25,25 @@ def make_path(model: RBM, rows: np.ndarray | None, earlier: Sequence[RBM] = ()) 
     if len(earlier) > 0:
         bottom = replace(earlier[0], weights=jnp.zeros_like(model.weights))
     else:
-        bottom = tempering.uncoupled(
-            model, None if rows is None else model.units.embed(rows).mean(0)
-        )
-    return tempering.stack([bottom, *earlier, model])
+        mean = None if rows is None else model.units.embed(rows).mean(0)
+        bottom = jax.jit(tempering.uncoupled)(model, mean)
+    return jax.jit(tempering.stack)([bottom, *earlier, model])
 
 
 def bottom_log_z(path: RBM) -> float:
-    bottom = tempering.level(path, 0)
-    sites = (
-        bottom.units.log_normalizer(bottom.visible_bias),
-        bottom.hidden_units.log_normalizer(bottom.hidden_bias),
-    )
-    return float(sum(np.sum(np.asarray(x, float)) for x in sites))
+    return float(sum(np.sum(np.asarray(x, float)) for x in _bottom_normalizers(path)))
 
 
 def place_levels(key: Array, path: RBM, num_levels: int | None) -> np.ndarray:
     """Positions on the path, equally far apart in the deviation of ΔF that a pilot run measures."""
     last = len(path.weights) - 1
-    positions = jnp.linspace(0, last, last * -(-_PILOT_STEPS // last) + 1)
+    positions = np.linspace(0, last, last * -(-_PILOT_STEPS // last) + 1)
     length = np.append(0, np.cumsum(np.asarray(_pilot(key, path, positions), float) + 1e-6))
     if not np.isfinite(length[-1]):
         raise InputError("the energies along the ladder overflow: use the method annealing")
     count = num_levels or int(length[-1] / _LENGTH_PER_LEVEL) + 3
-    check_ladder(tempering.level(path, 0), count, 1)
-    return np.interp(np.linspace(0, length[-1], count), length, np.asarray(positions))
+    check_ladder(tempering.level(jax.device_get(path), 0), count, 1)
+    return np.interp(np.linspace(0, length[-1], count), length, positions)
 
 
 def check_ladder(model: RBM, num_levels: int, num_chains: int) -> None:
@@ -63,6 +57,15 @@ def check_ladder(model: RBM, num_levels: int, num_chains: int) -> None:
         f"a ladder of {num_levels:,} levels with {num_chains:,} chains each",
         "lower the levels or the chains",
         InputError,
+    )
+
+
+@jax.jit
+def _bottom_normalizers(path: RBM) -> tuple[Array, Array]:
+    bottom = tempering.level(path, 0)
+    return (
+        bottom.units.log_normalizer(bottom.visible_bias),
+        bottom.hidden_units.log_normalizer(bottom.hidden_bias),
     )
 
 

@@ -22,6 +22,7 @@ from rbmjax.modes.clusters import Cells, find_clusters
 from rbmjax.modes.rows import guiding_rows
 from rbmjax.modes.search import find_modes
 from rbmjax.sampling import run, tempering
+from rbmjax.sampling.chains import draw
 
 BUDGET = 6_000_000
 """Sweeps of single chains on single levels, at an effort of 1."""
@@ -134,12 +135,15 @@ def temper(
     cells = find_clusters(model.units.embed(modes)).cells
     state = _start(start_key, path, modes, num_levels, num_chains)
 
+    # Outside `jit`, each of their operations would be compiled on its own.
+    interpolate = jax.jit(tempering.interpolate)
+    even_out = jax.jit(tempering.even_out, static_argnames="num_levels")
     for number in range(_TUNING_BLOCKS):
-        ladder = tempering.interpolate(path, positions)
+        ladder = interpolate(path, positions)
         state, block = _advance(jax.random.fold_in(run_key, number), ladder, state)
-        positions = tempering.even_out(positions, block.info.acceptance.mean((0, 2)), num_levels)
+        positions = even_out(positions, block.info.acceptance.mean((0, 2)), num_levels)
 
-    ladder = tempering.interpolate(path, positions)
+    ladder = interpolate(path, positions)
     blocks: list[_Block] = []
     most = max(3, int(config.effort * BUDGET / (num_levels * num_chains * _SWEEPS_PER_BLOCK)))
     while True:
@@ -169,10 +173,9 @@ def _start(
     key: Array, path: RBM, modes: np.ndarray, num_levels: int, num_chains: int
 ) -> tempering.State:
     draw_key, pick_key = jax.random.split(key)
-    field = jnp.broadcast_to(
-        path.visible_bias[0], (num_levels, num_chains, *path.visible_bias.shape[1:])
-    )
-    visible = np.array(path.units.draw(draw_key, field))
+    bias = np.asarray(path.visible_bias)[0]
+    field = np.broadcast_to(bias, (num_levels, num_chains, *bias.shape))
+    visible = np.array(draw(draw_key, path.units, field))
     seeded = visible[num_levels // 2 :, num_chains // 2 :]
     seeded[:] = modes[resample(pick_key, np.ones(len(modes)), seeded[..., 0].size)].reshape(
         seeded.shape

@@ -15,7 +15,7 @@ from rbmjax.model import RBM
 from rbmjax.modes import Components, find_components
 from rbmjax.modes.directions import given_directions
 from rbmjax.modes.rows import reference_rows
-from rbmjax.tether.directions import MAX_CHOSEN_DIMS, leading_directions
+from rbmjax.tether.directions import leading_directions
 from rbmjax.training.lowrank.hyperplanes import fit_hyperplanes
 
 DEFAULT_HIDDEN = 16
@@ -58,9 +58,7 @@ def fit_low_rank(
     if (num_dims or 0) > MAX_DIMS:
         raise InputError(f"low-rank training takes up to {MAX_DIMS} directions, not {num_dims}")
     if directions is None:
-        variances, vectors, *_ = components or find_components(
-            rows, num_dims or MAX_CHOSEN_DIMS + 1
-        )
+        variances, vectors, *_ = components or find_components(rows)
         axes = leading_directions(variances, vectors, num_dims, "the data")[:MAX_DIMS]
     else:
         axes = given_directions((rows.shape[1],), np.asarray(directions), num_dims)

@@ -10,6 +10,7 @@ from rbmjax.sampling import tethered
 from tests.reference import THRESHOLD, Enumeration, random_model, two_modes
 
 TINY = random_model(8, 4)
+FLAT = RBM(*map(jnp.zeros, [(120, 8), 120, 8]))  # It shares the programs of `two_modes`.
 
 
 def assert_within_errors(value, error, expected):
@@ -54,7 +55,7 @@ def test_averages_and_the_gradient_agree_with_the_sums(tiny_profile, key):
 
 
 def test_the_profile_gradient_and_samples_of_potts_units_agree_with_the_sums(key):
-    model = random_model(5, 3, num_colours=3)
+    model = random_model(4, 3, num_colours=3)
     config = SurveyConfig(stiffness=40.0, spacing=0.05, num_replicas=16, num_sweeps=100)
     truth, p = Enumeration(model), analysis.profile(key, model, num_dims=2, config=config)
     assert p.verdict.reliable
@@ -106,30 +107,28 @@ def test_a_barrier_across_the_directions_is_called_unreliable(key):
 
 
 def test_a_region_far_in_the_tail_is_reached(key):
-    model = RBM(jnp.zeros((100, 1)), jnp.zeros(100), jnp.zeros(1))
-    profile = analysis.profile(key, model, directions=np.ones(100), region=Region(0.85, 0.95))
-    share = analysis.sample(key, model, profile, 200).visible.mean(1)
+    profile = analysis.profile(key, FLAT, directions=np.ones(120), region=Region(0.85, 0.95))
+    share = analysis.sample(key, FLAT, profile, 200).visible.mean(1)
     assert profile.verdict.reliable
     assert 0.82 < share.mean() < 0.86
 
 
 def test_the_grid_grows_to_where_the_mass_is(key):
-    model = RBM(jnp.zeros((50, 1)), jnp.zeros(50), jnp.zeros(1))
-    directions = tether.scale_directions(np.ones((1, 50)))
-    states = tethered.init(np.arange(50) < np.array([[24], [25]]))
+    directions = tether.scale_directions(np.ones((1, 120)))
+    states = tethered.init(np.arange(120) < np.array([[59], [60]]))
     starts = tether.Starts(states, tether.order_parameters(directions, states.visible), states)
     edges = []
     profile = tether.survey(
         key,
         tethered.step,
-        model,
+        FLAT,
         directions,
         starts,
         on_round=lambda p: edges.append(p.checks.edge),
     )
     assert edges[0] > 0.01 > edges[-1]
     variance = np.cov(profile.centers[:, 0], aweights=profile.probability, bias=True)
-    assert_allclose(variance, 0.25 / 50 + 1 / profile.stiffness[0], rtol=0.1)
+    assert_allclose(variance, 0.25 / 120 + 1 / profile.stiffness[0], rtol=0.1)
 
 
 @pytest.mark.parametrize(

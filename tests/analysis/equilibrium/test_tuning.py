@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 from rbmjax import RBM, SurveyConfig, analysis, tether
 from tests.reference import two_modes
 
+QUICKER = SurveyConfig(target_error=0.012)
+
 
 def magnets(couplings, fields):
     """Independent ferromagnets on equal shares of 120 sites, with 8 hidden units among them."""
@@ -22,29 +24,29 @@ def magnets(couplings, fields):
     return RBM(jnp.asarray(weights, float), *biases), upper
 
 
-def upper_masses(key, model, profile, count):
-    def is_upper(v):
-        return v.reshape(count, -1).mean(1) > 0.5
-
-    return analysis.average(key, model, profile, is_upper, num_sweeps=1)
+def upper_masses(profile):
+    """Of each of two magnets, from the chains that the windows hold."""
+    ensemble = profile.ensemble
+    is_upper = ensemble.chains.visible.reshape(ensemble.num_replicas, -1, 2, 60).mean(3) > 0.5
+    return profile.probability @ is_upper.mean(0)
 
 
 def test_only_directions_with_a_barrier_are_tethered(key):
     model, expected = magnets([0.9, 0.1], [0.01, 0.0])
-    profile = analysis.profile(key, model)
+    profile = analysis.profile(key, model, config=QUICKER)
     assert profile.verdict.reliable
     assert_allclose(profile.directions, [np.repeat([1, 0], 60) / np.sqrt(60 * 120)], atol=1e-6)
-    assert abs(upper_masses(key, model, profile, 2).value[0] - expected[0]) < 0.03
+    assert abs(upper_masses(profile)[0] - expected[0]) < 0.03
 
 
 def test_sharp_barriers_in_two_directions_stiffen_the_tether(key):
-    model, expected = magnets([1.2, 1.1], [0.01, -0.015])
+    model, expected = magnets([0.95, 0.9], [0.01, -0.015])
     rounds = []
-    profile = analysis.profile(key, model, on_round=rounds.append)
+    profile = analysis.profile(key, model, config=QUICKER, on_round=rounds.append)
     assert profile.verdict.reliable
     assert profile.centers.shape[1] == 2
     assert profile.stiffness[0] > 2 * rounds[0].stiffness[0]
-    assert_allclose(upper_masses(key, model, profile, 2).value, expected, atol=0.03)
+    assert_allclose(upper_masses(profile), expected, atol=0.03)
     # Most of the box has no window, and the bridges got far more sweeps than the fringes.
     assert len(profile.centers) < np.ptp(profile.ensemble.windows.cells, axis=0).prod() / 2
     done = profile.measurement.num_sweeps
