@@ -13,6 +13,7 @@ from rbmjax.cli.options.machines import Machine
 from rbmjax.cli.options.methods import Heating, Work, choose
 from rbmjax.cli.options.results import announce
 from rbmjax.core.errors import InputError
+from rbmjax.model.exact import is_enumerable
 
 MethodName: TypeAlias = Literal[choices("ln Z")]  # type: ignore[valid-type]
 
@@ -40,18 +41,22 @@ def command(
         model: A run folder, a model .npz or an .h5 of rbms.
         method: auto sums exactly where that takes seconds, and anneals otherwise.
             static is for weights of a rank up to 3.
-        exact: Make auto sum exactly however long that takes, or use Monte Carlo for every model.
+        exact: Make auto sum exactly wherever it can, however long that takes. With --no-exact,
+            it uses Monte Carlo for every model.
         json: Print the result as one JSON object.
         seed: Of all random numbers. 0 by default.
     """
     if held_out.test is None:
         raise InputError("pass the data to score with --test")
-    if exact is not None and method != "auto" and exact != (method == "exact"):
-        situation = f"beside --method {method}: pass one of the two"
-        refuse(situation, exact=exact, no_exact=not exact)
+    if method == "exact":
+        refuse("beside --method exact: pass one of the two", no_exact=exact is False)
     subject = source.open(model)
     options = given(work, heating, no_exact=exact is False and method == "auto")
-    name, config = choose("exact" if exact else method, "ln Z", subject.model, options)
+    if exact and method == "auto" and not options and is_enumerable(subject.model):
+        method = "exact"
+    name, config = choose(method, "ln Z", subject.model, options)
+    if name != "exact":
+        excuse(f"here: the model is too large, or other options ask for {name}", exact=exact)
     if not METHODS[name].is_random:
         excuse(f"on the method {name}, which draws no random numbers", seed=seed)
     test = held_out.load(reading, subject.model, source.data)

@@ -85,8 +85,7 @@ STOPS = [
         ("score run --damping 0.2", "--damping would have no effect on Gibbs sweeps"),
         ("score run --test-array a", "--test-array would have no effect without --test"),
         ("train y.npy --out new --test-labels y.txt", "--test-labels would have no effect"),
-        (f"{EVALUATE} --exact --method annealing", "--exact would have no effect"),
-        (f"{EVALUATE} --exact --steps 5", "--steps means nothing to the method exact"),
+        (f"{EVALUATE} --method exact --steps 5", "--steps means nothing to the method exact"),
         (f"{EVALUATE} --no-exact --method exact", "--no-exact would have no effect"),
         (f"{EVALUATE} --labels y.txt --only EAS", "pass --test-labels too"),
         ("convert y.npy z.npy --draw --seed 1 --draw-seed 2", "--draw-seed would have no effect"),
@@ -104,6 +103,8 @@ def test_an_option_that_asks_for_another_result_is_refused(attempt, line, messag
         (f"{SAMPLE} --start noise", "--data y.npy"),
         (f"{SAMPLE} --dynamics tap", "--devices 1"),
         (EVALUATE, "--seed 1"),
+        (f"{EVALUATE} --method annealing", "--exact"),
+        (f"{EVALUATE} --steps 5", "--exact"),
         (f"{EVALUATE} --no-exact", "--sweeps 7"),
         (f"{EVALUATE} --method tempering", "--block-size 64"),
         (f"{EVALUATE} --test-labels y.txt --only EAS", "--labels y.txt"),
@@ -142,6 +143,9 @@ def test_exact_asks_for_a_sum_that_auto_finds_too_long(attempt):
     np.save("wide.npy", np.eye(300))
     line = "evaluate wide.npz --test wide.npy"
     assert [attempt(x)[0][0] for x in (line, f"{line} --exact")] == ["annealing", "exact"]
+    rbmjax.save_model("wide.npz", rbmjax.RBM(np.zeros((300, 99)), np.zeros(300), np.zeros(99)))
+    work, said = attempt(f"{line} --exact")
+    assert work[0] == "annealing" and "--exact has no effect" in said
 
 
 def test_chosen_rows_that_guide_a_bare_model_get_a_warning(attempt):
