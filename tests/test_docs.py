@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import rbmjax
-from rbmjax.cli.app import app, main
+from rbmjax.cli.app import app
 from rbmjax.model import exact
 
 ROOT = Path(__file__).parents[1]
@@ -21,12 +21,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTER = {
     "clusters2d-test": "held-out.npy",
     "clusters2d": "genomes.npy",
-    "--hidden 16 --minutes 1": "--hidden 4 --updates 600",
-    "num_hidden=16, minutes=1": "num_hidden=4, num_updates=600",
+    "second-run": "run",
+    "num_hidden=16, minutes=1": "num_hidden=4, num_updates=600, mixing=False",
 }
 EXECUTED = {"README.md", "genomes.md", "proteins.md", "physics.md", "jax.md", "files.md"}
 PACKAGES = "analysis|model|sampling|tether|training"
-OF_SCRIPTS = {"--folder"}
 
 
 @pytest.fixture
@@ -62,10 +61,9 @@ def assert_leads_somewhere(target, anchor):
 
 
 def test_the_readme_and_genomes(rows, folder):
-    assert {main(command) for command in commands("README.md")} == {0}
-    assert np.load("samples.npy").shape == (5000, 24) and Path("run/report.html").is_file()
+    """The README's commands make the same calls. They are parsed below, and run in tests/cli."""
     samples = execute("README.md")["samples"]
-    assert samples.verdict.reliable
+    assert samples.verdict.reliable and Path("samples.png").is_file()
     assert_allclose(samples.visible.mean(), rows.mean(), atol=0.04)
     assert execute("docs/genomes.md")["run"].is_finished
 
@@ -133,7 +131,7 @@ def test_the_flags_and_names_in_the_text_exist(page):
         if words[0] == "rbmjax" and words[1:] and words[1] != "COMMAND":
             assert words[1] in known and flags <= flags_of(words[1]), words
         elif words[0].startswith("--") or words[0] in known:
-            assert flags <= set().union(*map(flags_of, known)) | OF_SCRIPTS, words
+            assert flags <= set().union(*map(flags_of, known)), words
         elif name := re.match(rf"(?:rbmjax\.|(?=(?:{PACKAGES})\.))([\w.]+)", words[0]):
             pkgutil.resolve_name(f"rbmjax.{name[1]}")
 
