@@ -10,13 +10,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
 from rbmjax.core.devices import split
-from rbmjax.model import exact, init_model, random_visible
+from rbmjax.model import init_model, random_visible
 from rbmjax.runs.journal import Journal
 from rbmjax.sampling import gibbs, run, tethered
 from rbmjax.tether import Tether, scale_directions
 from rbmjax.training import Plan, Trainer, ptt
 from tests.reference import THRESHOLD, Enumeration, random_model
-from tests.runs.test_devices import QUIET, SMALL
 from tests.runs.test_own_state import OWN, odd_estimator
 
 COLLECTIVES = r"all-reduce|all-gather|all-to-all|collective-permute|reduce-scatter"
@@ -52,18 +51,6 @@ def test_four_devices_of_two_slices_draw_what_one_draws(key, monkeypatch):
         assert_array_equal(gibbs.step(key, model, chains)[0].visible, alone)
 
 
-def test_a_run_changes_its_devices_when_it_is_resumed(rows, tmp_path):
-    options = SMALL | QUIET | {"settling": 0.0, "resume": True}
-    alone = rbmjax.train(rows, tmp_path / "alone", num_updates=10, **options)
-    for devices, updates in [(None, 4), (4, 220), (None, 240)]:
-        moved = rbmjax.train(
-            rows, tmp_path / "run", devices=devices, num_updates=updates, **options
-        )
-    assert_allclose(moved.model(10).weights, alone.model().weights, atol=1e-4)
-    first, last = (exact.log_likelihood(moved.model(age), rows).mean() for age in (10, 240))
-    assert last > first + 1
-
-
 def rows_of_each_device(array):
     return [len(shard.data) for shard in array.addressable_shards]
 
@@ -77,11 +64,15 @@ def test_the_chains_and_the_reservoir_of_ptt_are_split(key, rows):
     assert state.frozen.weights.is_fully_replicated and last.metrics["acceptance"] > 0.1
 
 
-def test_the_chains_of_any_estimator_are_split_saved_and_revised(rows, tmp_path, monkeypatch):
+def test_any_estimator_is_split_when_its_run_goes_on_with_more_devices(rows, tmp_path, monkeypatch):
     seen = []
     monkeypatch.setattr(Journal, "note", lambda _, chunk, __: seen.append(chunk.state.estimator))
-    options = OWN | {"method": odd_estimator(), "resume": True}
-    for updates in (42, 120):
-        rbmjax.train(rows, tmp_path, devices=4, num_updates=updates, **options)
-        assert rows_of_each_device(seen[-1]["chains"]["visible"]) == [13] * 4
+    options = OWN | {"method": odd_estimator()}
+    alone = rbmjax.train(rows, num_updates=10, **options)
+    for devices, updates in [(None, 4), (4, 120)]:
+        run = rbmjax.train(
+            rows, tmp_path, resume=True, devices=devices, num_updates=updates, **options
+        )
+    assert_allclose(run.model(10).weights, alone.model().weights, atol=1e-4)
+    assert rows_of_each_device(seen[-1]["chains"]["visible"]) == [13] * 4
     assert (seen[-1]["calls"], seen[-1]["marks"].shape) == (120, (1, 24))

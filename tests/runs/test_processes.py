@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
 from rbmjax.cli import main
+from rbmjax.model import exact
 from tests.reference import two_modes
 from tests.runs.programs import SECONDS, STOP, UPDATES
 from tests.runs.test_devices import QUIET, SMALL
@@ -79,6 +80,8 @@ def test_two_processes_stop_and_resume_together_and_profile_an_rbms_model(rows, 
     assert_allclose(run.model(10).weights, alone.model(10).weights, atol=1e-4)
     rbmjax.train(rows, run.path, resume=True, num_updates=STOP + 9, **QUIET)
     assert run.is_finished and run.ages[-2:] == [STOP + 5, STOP + 9]
+    first, last = (exact.log_likelihood(run.model(age), rows).mean() for age in (10, STOP + 9))
+    assert last > first + 1
 
     assert json.loads(output.splitlines()[-1])["reliable"] and silence == ""
     assert "Gloo" not in output
