@@ -1,16 +1,24 @@
 """For the tests, the docstrings' examples and the notebooks alike."""
 
+import gc
 import os
 
 import jax
 import pytest
 
-# These take a quarter off the time, but jax 0.11 has dropped the first. They change the code that
-# XLA generates, so `XLA_FLAGS="" pytest -m as_shipped` checks the kernels as users compile them.
+# These halve the time spent compiling, but jax 0.11 has dropped the first. They change the code
+# that XLA generates, so `make test-as-shipped` checks the kernels as users compile them.
+QUICK_COMPILATION = (
+    "--xla_cpu_use_fusion_emitters=false",
+    "--xla_backend_optimization_level=1",
+    "--xla_cpu_parallel_codegen_split_count=1",
+    "--xla_backend_extra_options="
+    "xla_cpu_disable_loop_unrolling,xla_cpu_disable_slp_vectorizer,xla_cpu_optimize_for_size",
+)
 if jax.__version_info__ < (0, 11):
-    os.environ.setdefault(
-        "XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1"
-    )
+    os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
+
+gc.set_threshold(50_000)  # Tracing makes millions of objects that live on in JAX's caches.
 
 
 @pytest.fixture(scope="session", autouse=True)
