@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-as-shipped lint
+.PHONY: demo test test-long test-as-shipped lint
 
 # A fresh folder each time, so that no run is ever overwritten.
 demo: $(VENV)/installed
@@ -12,7 +12,10 @@ demo: $(VENV)/installed
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" OPENBLAS_NUM_THREADS=1 pytest --numprocesses 2 --dist worksteal
 
 test: $(VENV)/installed-dev
-	$(PYTEST)
+	$(PYTEST) -m "not long"
+
+test-long: $(VENV)/installed-dev
+	$(PYTEST) -m "long and not as_shipped"
 
 # The tests have XLA optimise less. This runs the kernels as users get them.
 test-as-shipped: $(VENV)/installed-dev

@@ -60,6 +60,7 @@ def assert_leads_somewhere(target, anchor):
         assert anchor in [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in headings]
 
 
+@pytest.mark.long
 def test_the_readme_and_genomes(rows, folder):
     """The README's commands make the same calls. They are parsed below, and run in tests/cli."""
     samples = execute("README.md")["samples"]
@@ -68,6 +69,7 @@ def test_the_readme_and_genomes(rows, folder):
     assert execute("docs/genomes.md")["run"].is_finished
 
 
+@pytest.mark.long
 def test_proteins(folder):
     shutil.copytree(ROOT / "tests/storage/format-1/tethered", "family-run")
     Path("mutants.fasta").write_text(">wild\nACGTAC\n>same\nACGTAC\n>mutant\nACGTAG\n")
@@ -75,6 +77,7 @@ def test_proteins(folder):
     assert (names["log_ratios"] != 0).tolist() == [False, True]
 
 
+@pytest.mark.long
 def test_physics():
     names = execute("docs/physics.md")
     model, profile = names["model"], names["profile"]
@@ -84,6 +87,7 @@ def test_physics():
     assert_allclose(names["annealed"].log_z, exact.log_partition(model), atol=0.02)
 
 
+@pytest.mark.long
 def test_your_own_model(rows, folder):
     names = execute("docs/jax.md")
     by_hand, spins = names["by_hand"], 2.0 * rows - 1

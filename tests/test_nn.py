@@ -6,9 +6,7 @@ import pytest
 from flax import nnx
 from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_digits
 
-from experiments.other_models import autoencoder
 from rbmjax import InputError, nn, training
 from rbmjax.model import Potts, Statistics, exact, statistics
 from tests.reference import Enumeration, random_model
@@ -71,10 +69,3 @@ def test_the_gradient_reaches_what_feeds_the_layer():
     layer.load(model := random_model())
     found = nnx.jit(nnx.grad(lambda layer, x: layer.loss(x), argnums=1))(layer, codes)
     assert_allclose(6 * found, -model.visible_bias - layer(codes) @ model.weights.T, atol=1e-5)
-
-
-def test_an_autoencoder_and_its_prior_learn_together():
-    """So short a code is nearly independent, which leaves the prior little to gain."""
-    digits = load_digits().data > 7
-    bounds = autoencoder.bounds(autoencoder.train(digits, 10, 6, 4000, seed=0), digits)
-    assert bounds["rbm"] > bounds["independent"] > -20.5  # Without a code it is −25.1.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbclient
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 PATHS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
@@ -36,6 +37,7 @@ FINDINGS = {
 }
 
 
+@pytest.mark.long
 def test_the_notebooks_run_and_find_what_they_say(tmp_path):
     notebooks = {path.stem: nbformat.read(path, as_version=4) for path in PATHS}
     assert notebooks.keys() == FINDINGS.keys()

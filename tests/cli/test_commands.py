@@ -11,6 +11,7 @@ import rbmjax
 from rbmjax.data import clusters
 
 
+@pytest.mark.long
 def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     np.savetxt("<b>[red].csv", 2.0 * rows - 1, "%d", ";")
     status, _, said = rbmjax_command("convert <b>[red].csv y.npy")
@@ -155,6 +156,7 @@ def test_bad_input_gets_status_2_and_touches_nothing(rbmjax_command, tmp_path, l
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+@pytest.mark.long
 def test_the_demo_scores_both_methods_and_reports(rbmjax_command, tmp_path, monkeypatch):
     """On the first 120 of its sites, with which it shares the programs of m.npz."""
     truth, job = clusters(1), import_module("rbmjax.jobs.demo")

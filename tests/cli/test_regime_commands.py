@@ -2,12 +2,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
 from rbmjax import Procedure
 
 
+@pytest.mark.long
 def test_an_rdm_run_on_images_is_measured_replayed_and_reported(rbmjax_command, rows):
     def facts(line):
         status, output, _ = rbmjax_command(f"{line} --json")

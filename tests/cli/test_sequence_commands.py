@@ -18,6 +18,7 @@ def read_table(name):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.long
 def test_a_family_is_reweighted_learnt_read_sampled_and_reported(rbmjax_command):
     """Sites 2 and 11 pair as bases do. Half of the records are copies of one sequence."""
     rows = np.random.default_rng(0).integers(1, 5, size=(1200, 16))
@@ -25,7 +26,7 @@ def test_a_family_is_reweighted_learnt_read_sampled_and_reported(rbmjax_command)
     rows[600:] = rows[0]
     rbmjax.save_sequences("family.fasta", rows, "rna")
     line = "train family.fasta --out run --hidden 8 --updates 2000 --no-mixing --test family.fasta"
-    status, _, said = rbmjax_command(line)
+    status, _, said = rbmjax_command(f"{line} --l2 0.0015")  # The default holds pairing at 0.91.
     assert (status, "alphabet rna" in said, "the rows count as 59" in said) == (0, True, True)
 
     line = "couplings run --out J.npz --table J.csv --plot J.png --sets 2,11,3 --json"

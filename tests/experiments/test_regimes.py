@@ -30,6 +30,8 @@ from rbmjax.analysis.quality.scores import tabulate
 from rbmjax.model import init_model
 from tests.experiments.exact_chain import ExactChain, covariance_error, law_of, share_mostly_on
 
+pytestmark = pytest.mark.long
+
 SITES, ROWS, CHAINS, K = 12, 2000, 100, 10
 TIMES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 SGD, ADAM = optax.sgd(0.2), optax.adam(0.05)

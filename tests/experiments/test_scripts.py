@@ -39,6 +39,7 @@ def one_training(run, monkeypatch):
     monkeypatch.delenv("RBMJAX_DATA", raising=False)
 
 
+@pytest.mark.long
 @pytest.mark.usefixtures("one_training")
 @pytest.mark.parametrize("name", NAMES)
 def test_a_script_writes_its_figure_and_says_which_claims_held(name, tmp_path, capsys):

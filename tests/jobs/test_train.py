@@ -74,6 +74,7 @@ def test_a_refused_run_changes_nothing(copy, rows, change, message):
     assert contents(copy) == before
 
 
+@pytest.mark.long
 def test_a_single_row_and_float64(tmp_path):
     with jax.enable_x64():
         run = rbmjax.train([[1, 0, 1]], tmp_path, num_hidden=2, num_updates=110, progress=False)

@@ -107,6 +107,8 @@ def test_a_new_potts_model_has_the_colour_frequencies(key):
     )
 
 
+@pytest.mark.long
+@pytest.mark.as_shipped
 def test_exact_samples_reach_every_state_of_24_units(key):
     """Independent sites. One uniform of 23 bits would miss the law of some of them."""
     on = np.append(np.full(23, 0.5), 0.3)

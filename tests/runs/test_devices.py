@@ -12,6 +12,7 @@ SMALL = {"num_hidden": 4, "num_chains": 53, "batch_size": 32, "method": "tethere
 QUIET = {"progress": False, "check": False, "mixing": False}
 
 
+@pytest.mark.long
 def test_the_checks_on_four_devices():
     command = [sys.executable, "-m", "pytest", "-q", "tests/runs/on_four_devices.py"]
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"}

@@ -53,6 +53,7 @@ def alone(rows):
     return rbmjax.train(rows, num_updates=UPDATES, **SMALL, **QUIET)
 
 
+@pytest.mark.long
 def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path, alone):
     np.save(tmp_path / "x.npy", rows)
     [(_, errors, status)] = finish(start("killed_again_and_again", tmp_path))
@@ -65,6 +66,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bits(rows, tmp_path, al
     assert not list(killed.path.rglob("*.partial"))
 
 
+@pytest.mark.long
 def test_two_processes_stop_and_resume_together_and_profile_an_rbms_model(rows, tmp_path, alone):
     model, law = two_modes()
     rbmjax.save_model(tmp_path / "m.h5", model)

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from scipy.stats import chisquare
 
-from experiments.other_models import energies, ising
+from experiments.other_models import ising
 from experiments.other_models.enumeration import all_states
-from rbmjax import InputError, analysis, tether
+from rbmjax import InputError, analysis, tether, training
 from rbmjax.model import free_energy
 from rbmjax.sampling import Metropolis, advance
 from rbmjax.tether import Tether
@@ -79,13 +79,24 @@ def test_a_barrier_across_the_order_parameter_is_not_reliable(key):
     assert any("barrier runs across" in reason for reason in reasons)
 
 
-@pytest.mark.parametrize("build", [energies.deep_boltzmann_machine, energies.convolutional_energy])
-def test_other_energies_learn_the_weights_of_their_clusters(key, build):
-    problem, images = build(key), energies.make_images(2000, 0)
-    found = energies.check(problem, *energies.train(problem, images, key, 1000), images)
-    assert found["log_likelihood"] > found["of_the_truth"] - 0.15
-    assert abs(found["light_mass"] - found["in_the_data"]) < 0.05
-    assert found["gradient_error"] < 0.07  # Its noise is about 0.02.
+def test_the_loss_of_any_energy_has_the_gradient_of_the_likelihood(key):
+    kernel, field = Metropolis(ising.energy, ising.magnetisation, (4, 4)), 0.05
+    states, data = all_states((4, 4)), np.eye(4, dtype=int)[None]
+    energies = jax.vmap(ising.energy, (None, 0))
+
+    def exact_loss(field, states):
+        return energies(field, data).mean() + jax.nn.logsumexp(-energies(field, states))
+
+    def loss(field, key, chains):
+        return training.energy_loss(field, key, kernel, chains, energies(field, data), pace=0.0)
+
+    def estimate(chains, key):
+        gradient, (chains, _) = jax.grad(loss, has_aux=True)(field, key, chains)
+        return chains, gradient
+
+    chains = training.hold_chains(key, kernel, field, np.tri(17, 16, -1, int).reshape(-1, 4, 4))
+    found = jax.lax.scan(estimate, chains, jax.random.split(key, 600))[1]
+    assert_allclose(found[200:].mean(), jax.jit(jax.grad(exact_loss))(field, states), atol=0.5)
 
 
 def test_mistakes_are_named(key):

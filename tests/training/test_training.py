@@ -48,7 +48,8 @@ ESTIMATORS = {
 
 @pytest.mark.parametrize(
     ("name", "shape"),
-    [(name, (10, 4)) for name in ESTIMATORS] + [(name, (6, 4, 3)) for name in [*ESTIMATORS][1:]],
+    [(name, (10, 4)) for name in ESTIMATORS]
+    + [pytest.param(name, (6, 4, 3), marks=pytest.mark.long) for name in [*ESTIMATORS][1:]],
     ids=str,
 )
 def test_in_equilibrium_every_estimator_gives_the_exact_model_term(key, name, shape):
@@ -58,6 +59,7 @@ def test_in_equilibrium_every_estimator_gives_the_exact_model_term(key, name, sh
         assert_allclose(term.mean(0).reshape(expected.shape), expected, atol=0.012)
 
 
+@pytest.mark.long
 def test_tethers_and_jumps_weigh_modes_that_chains_cannot_leave(key):
     model, law = two_modes()
     rows = np.random.default_rng(0).random((200, 120)) < np.resize([0.2, 0.8], (200, 1))
@@ -146,6 +148,7 @@ def test_sample_weights_are_learnt(key, rows):
     assert abs((exact.sample(key, model, 5000).sum(1) < 12).mean() - 0.75) < 0.04
 
 
+@pytest.mark.long
 def test_potts_units_train_through_the_same_code(key):
     data = np.repeat([[0] * 8, [1] * 8, [2] * 8], [30, 15, 5], axis=0)
     data[np.arange(50), np.arange(50) % 8] = 1

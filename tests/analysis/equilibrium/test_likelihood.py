@@ -78,6 +78,7 @@ def test_each_check_has_its_reason(judge, sound, fault, phrase):
     assert phrase in reason
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("along_trajectory", [False, True])
 def test_tempering_gives_ln_z_and_the_law(key, along_trajectory):
     truth, config = Enumeration(TINY), TemperingConfig(num_levels=5, target_error=0.006)

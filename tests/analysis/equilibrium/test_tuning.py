@@ -39,6 +39,8 @@ def test_only_directions_with_a_barrier_are_tethered(key):
     assert abs(upper_masses(profile)[0] - expected[0]) < 0.03
 
 
+@pytest.mark.long
+@pytest.mark.as_shipped
 def test_sharp_barriers_in_two_directions_stiffen_the_tether(key):
     model, expected = magnets([0.95, 0.9], [0.01, -0.015])
     rounds = []

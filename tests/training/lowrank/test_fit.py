@@ -11,6 +11,8 @@ from rbmjax.training import fit_low_rank
 from tests.reference import THRESHOLD, random_model, two_modes
 
 
+@pytest.mark.long
+@pytest.mark.as_shipped
 @pytest.mark.parametrize("num_dims", [1, 2, 3])
 def test_the_built_in_clusters_get_their_masses_and_likelihood(key, num_dims):
     truth = clusters(num_dims)
