@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import Parameter
 
@@ -18,10 +18,7 @@ from rbmjax.storage.arrays import read_array
 from rbmjax.training.config import OptimizerName
 from rbmjax.training.methods import AUTO, METHODS
 
-if TYPE_CHECKING:
-    Method = str
-else:
-    Method = Literal[AUTO, *METHODS]
+Method: TypeAlias = Literal[AUTO, *METHODS]  # type: ignore[valid-type]
 
 
 def command(

@@ -190,15 +190,20 @@ def write_run(
     make_folder(path)
     _write_json(path / _DESCRIPTION, {"format_version": FORMAT_VERSION, **description})
     save_array(path / "data.npy", dataset.visible[index])
-    rows = {"index": index, "names": dataset.names, "labels": dataset.labels}
     earlier = Run(path).rows if (path / _ROWS).exists() else {}
-    save_arrays(path / _ROWS, earlier | {name: x for name, x in rows.items() if x is not None})
+    save_arrays(path / _ROWS, earlier | describe_rows(dataset, index))
     if directions is not None:
         save_array(path / "directions.npy", directions)
     if initial is not None:
         write_model(path / "initial.npz", initial)
     make_folder(path / "models")
     return Run(path)
+
+
+def describe_rows(dataset: Dataset, index: np.ndarray) -> dict[str, np.ndarray]:
+    """What `Run.rows` holds: the `index`, and any names and labels."""
+    rows = {"index": index, "names": dataset.names, "labels": dataset.labels}
+    return {name: x for name, x in rows.items() if x is not None}
 
 
 def open_run(path: PathName) -> Run:

@@ -11,7 +11,7 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset
 from rbmjax.model import RBM
-from rbmjax.storage.run_folder import Run
+from rbmjax.storage.run_folder import Run, describe_rows
 
 
 class RunInMemory(Run):
@@ -31,8 +31,7 @@ class RunInMemory(Run):
         initial: RBM | None = None,
     ) -> None:
         super().__init__(None)  # type: ignore[arg-type]
-        rows = {"index": index, "names": dataset.names, "labels": dataset.labels}
-        self._rows = {name: x for name, x in rows.items() if x is not None}
+        self._rows = describe_rows(dataset, index)
         self._description, self._data = json.dumps(description), dataset.visible[index]
         self._directions, self._initial = directions, initial
         self._log: dict[str, Any] = {}
