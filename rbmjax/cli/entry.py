@@ -3,14 +3,19 @@
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 BAD_INPUT, FAILURE = 2, 1
 
+_began = time.monotonic()
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    global _began
+    _began = time.monotonic()
     try:
         with _interrupts(at_once=False):
             from rbmjax.cli.app import run
@@ -20,6 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         unsaved = "a training run goes on from its last checkpoint with --resume"
         print(f"Interrupted: {stop.args[0] if stop.args else unsaved}.", file=sys.stderr)
         return FAILURE
+
+
+def seconds_since_start() -> float:
+    """Of the command, with its imports."""
+    return time.monotonic() - _began
 
 
 @contextmanager

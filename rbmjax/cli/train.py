@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 from cyclopts import Parameter
 
 from rbmjax.analysis.dynamics.short_runs import Start
+from rbmjax.cli.entry import seconds_since_start
 from rbmjax.cli.options.effects import excuse
 from rbmjax.cli.options.inputs import HeldOut, Reading
 from rbmjax.cli.options.machines import Cluster
@@ -73,7 +74,7 @@ def command(
         method: The estimator of the model term. By default auto chooses it and its settings.
         hidden: Hidden units. 100 by default, and for sequences up to six for each site.
         updates: The length of the run. 5,000 by default.
-        minutes: Its length in wall time instead.
+        minutes: The wall time of the whole command instead.
         sweeps: Per update: 1 for jump, tethered and pt, 2 for ptt, 10 for the others.
         chains: 500, but as the windows need for tethered, the batch for cd, 200 a level for pt.
         batch: Rows per update. 500 by default.
@@ -124,6 +125,7 @@ def command(
         chain_start=chain_start,
         damping=damping,
         checkpoint_seconds=checkpoint_seconds,
+        clock=seconds_since_start,
         method=method,
         num_hidden=hidden,
         num_updates=updates,
@@ -185,7 +187,8 @@ def _summary(run: Run) -> str:
     ]
     if log["dead_end"] is not None:
         lines.append(
-            f"It began to overfit, and settled from the model of update {log['dead_end'][0]:,}."
+            "It began to overfit, so it stopped learning early, and settled from the model of "
+            f"update {log['dead_end'][0]:,}."
         )
     if "test_log_likelihood" in last:
         value, error = last["test_log_likelihood"], last["log_z_error"]

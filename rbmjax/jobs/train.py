@@ -50,6 +50,7 @@ def train(
     mixing: bool = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     progress: bool = True,
+    clock: Callable[[], float] | None = None,
     **settings: Any,
 ) -> Run:
     """Train an RBM, and return its run. ``train(...).model()`` is the result.
@@ -75,11 +76,12 @@ def train(
         resume: Go on from the last checkpoint, or start if there is none. Settings that are left
             out keep their stored values, and a larger budget extends the run.
         devices: Split the chains among so many devices, or ``"all"``. It may change on resuming.
-        check: Anneal the final model for `Run.verdict`, which takes some seconds.
-        mixing: Log the mixing time at every kept age, for `Run.regime`. It changes no result. Your
-            own estimator has no known number of sweeps to compare that with, and gets no regime.
+        check: Anneal the final model for `Run.verdict`, with up to 15% of `minutes`.
+        mixing: Log the mixing time at the kept ages, for `Run.regime`, as far as `minutes` allow.
+            It changes no result. Your own estimator has no known sweeps, and gets no regime.
         checkpoint_seconds: The time between checkpoints. It changes no result.
         progress: Show a progress bar, the choices of `auto`, any warning, and the regime.
+        clock: Gives the seconds that have gone of `minutes`. By default, those since this call.
         **settings: The other fields of `TrainConfig`, such as `num_hidden` and `minutes`.
     """
     require_positive(checkpoint_seconds=checkpoint_seconds)
@@ -90,7 +92,7 @@ def train(
     given, objects = gather_settings(config, settings | own)
     objects = replace(objects, initial=open_initial(initial, earlier))
     config = choose_config(given, earlier)
-    budget = Budget(config, check=check)
+    budget = Budget(config, clock, check)
 
     training = preparation.read_training(data, sample_weights, config.identity, progress)
     if earlier is None:
@@ -113,7 +115,9 @@ def train(
     state = preparation.first_state(config, training, trainer, objects)
     test_rows = None if test is None else load_for(state.model, test).visible
     num_sweeps = resolved.settings.get("num_sweeps") if mixing else None
-    journal = Journal(training, held_out, test_rows, num_sweeps)
+    num_chains = resolved.settings.get("num_chains") or config.batch_size
+    budget.sweeps_per_update = num_chains * resolved.settings.get("num_sweeps", 1)
+    journal = Journal(training, held_out, test_rows, num_sweeps, budget)
     for reason in choice.reasons if progress else []:
         console.print(f"auto chose {reason}")
 
@@ -133,9 +137,16 @@ def train(
         state = keeper.restore(state)
         if earlier is not None:  # Only now is it certain that the new budget stands.
             by_leader(write_run, out, *contents)
-        run_to_the_end(trainer, state, keeper, stop, show, check, checkpoint_seconds)
+        warn = _warn if progress else lambda text: None
+        run_to_the_end(trainer, state, keeper, stop, show, warn, checkpoint_seconds)
     if progress and check and not run.verdict.reliable:
         console.print(f"warning: the training is {run.verdict}")
     if progress and (regime := run.regime) is not None:
         console.print(f"The regime is {regime}")
+    elif progress and num_sweeps is not None and budget.is_timed:
+        console.print("No time was left to find the regime. rbmjax mixing measures it afterwards.")
     return run
+
+
+def _warn(text: str) -> None:
+    console.print(f"warning: {text}")

@@ -70,9 +70,9 @@ def anyone(is_true: bool) -> bool:
     return bool(_of_all(np.array([is_true])).any())
 
 
-def shared_clock() -> float:
-    """The leader's `time.monotonic`."""
-    return float(_of_all(np.array([time.monotonic()]).view(np.uint32))[0].view(float)[0])
+def shared_clock(clock: Callable[[], float] = time.monotonic) -> float:
+    """The leader's reading of its `clock`."""
+    return float(_of_all(np.array([clock()], float).view(np.uint32))[0].view(float)[0])
 
 
 def by_leader(write: Callable[..., object], *arguments: Any) -> None:

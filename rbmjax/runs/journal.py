@@ -5,11 +5,14 @@ from typing import Any
 import jax
 import numpy as np
 
+from rbmjax.analysis.equilibrium.annealing import anneal
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
+from rbmjax.runs.budget import Budget
 from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, judge_training, probe_mixing
 from rbmjax.training.checks.monitor import Monitor, age_to_return_to
+from rbmjax.training.checks.outcome import check_config
 from rbmjax.training.plan import next_kept_age
 
 _FIRST_MONITORED = 10
@@ -20,7 +23,7 @@ class Journal:
     """Metrics, the state of early stopping, and the final verdict.
 
     Likelihoods are followed if there are `test` rows or a mask `held_out`, and the mixing time if
-    the run's `num_sweeps` are given.
+    the run's `num_sweeps` are given, both as often as the `budget` allows.
     """
 
     def __init__(
@@ -29,7 +32,9 @@ class Journal:
         held_out: np.ndarray | None,
         test: np.ndarray | None,
         num_sweeps: int | None,
+        budget: Budget,
     ) -> None:
+        self._budget = budget
         rows, clusters = training.rows, training.clusters
         sets = {"log_likelihood": rows}
         if held_out is not None:
@@ -60,27 +65,31 @@ class Journal:
         if not (is_kept(chunk) or _is_round(chunk.age)):
             return
         row = {"age": chunk.age, "seconds": seconds} | chunk.metrics
-        if self._monitor is not None and is_kept(chunk) and chunk.age >= _FIRST_MONITORED:
-            row |= self._monitor.measure(_key(chunk), chunk.model)
-            if not self.is_validating:  # Those rows have joined the training set.
-                row.pop(_VALIDATION, None)
-        if self._num_sweeps is not None and is_kept(chunk):
-            key = jax.random.fold_in(_key(chunk), 2**31)
-            row |= probe_mixing(key, chunk.model, self._rows, self._num_sweeps, chunk.age)
+        if is_kept(chunk):
+            row |= self._likelihoods(chunk) | self._mixing(chunk)
         self.metrics.append(row)
 
     def best_age_if_overfitting(self, phase: str) -> int | None:
         is_open = self.is_validating and phase != "done"
         return age_to_return_to(self.metrics, can_wait=phase == "learning") if is_open else None
 
+    def try_check(self, chunk: Chunk) -> None:
+        """Show the budget what the final check will need."""
+        key, model, rows = _key(chunk), chunk.model, self._rows
+        self._budget.try_check(
+            model,
+            rows,
+            lambda effort: anneal(key, model, rows, check_config(effort)).is_roughly_right,
+        )
+
     def conclude(self, chunk: Chunk) -> None:
         """Judge the final model. Its likelihoods take the place of the rough ones."""
-        outcome = judge_training(
-            _key(chunk), chunk.model, self._rows, chunk.metrics, self._clusters
-        )
+        model, rows = chunk.model, self._rows
+        effort = self._budget.effort(model, rows)
+        outcome = judge_training(_key(chunk), model, rows, chunk.metrics, self._clusters, effort)
         self.metrics[-1] |= {"log_z_error": outcome.log_z_error} | {
-            name: -mean_free_energy(chunk.model, rows) - outcome.log_z
-            for name, rows in self._sets.items()
+            name: -mean_free_energy(model, visible) - outcome.log_z
+            for name, visible in self._sets.items()
             if name != _VALIDATION
         }
         self.outcome = {
@@ -88,7 +97,40 @@ class Journal:
             "reasons": list(outcome.verdict.reasons),
             "model_masses": outcome.model_masses.tolist(),
             "data_masses": outcome.data_masses.tolist(),
+            "effort": effort,
         }
+
+    def _likelihoods(self, chunk: Chunk) -> dict[str, float]:
+        budget = self._budget
+        if self._monitor is None or chunk.age < _FIRST_MONITORED:
+            return {}
+        if chunk.plan.phase(chunk.age) == "done":
+            if budget.is_timed and budget.check:  # The check gives better ones.
+                return {}
+        elif not budget.allows("likelihoods"):
+            return {}
+        with budget.spending("likelihoods"):
+            found = self._monitor.measure(_key(chunk), chunk.model)
+        if not self.is_validating:  # Those rows have joined the training set.
+            found.pop(_VALIDATION, None)
+        return found
+
+    def _mixing(self, chunk: Chunk) -> dict[str, float]:
+        if self._num_sweeps is None or not self._has_time_to_probe(chunk):
+            return {}
+        with self._budget.spending("probes"):
+            key, model = jax.random.fold_in(_key(chunk), 2**31), chunk.model
+            most = self._budget.probe_sweeps(model, self._rows)
+            return probe_mixing(key, model, self._rows, self._num_sweeps, chunk.age, most)
+
+    def _has_time_to_probe(self, chunk: Chunk) -> bool:
+        if not self._budget.is_timed:
+            return True
+        if chunk.plan.phase(chunk.age) == "done":
+            # The last probe names the regime, so that of a younger model must not stand.
+            return any("mixing_time" in row for row in self.metrics)
+        # Likelihoods have the first claim on the time to compile.
+        return chunk.age >= _FIRST_MONITORED and self._budget.allows("probes")
 
 
 def is_kept(chunk: Chunk) -> bool:

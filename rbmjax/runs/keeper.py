@@ -84,12 +84,15 @@ class Keeper:
             error.run = self.run
             raise error
         if is_kept(chunk):
-            self._write(self.run.keep_model, chunk.age, chunk.model)
+            with self.budget.spending("models"):
+                self._write(self.run.keep_model, chunk.age, chunk.model)
 
     def checkpoint(self, chunk: Chunk, interval: float) -> None:
-        """Save if `interval` seconds have passed since the last time."""
-        if self.budget.seconds - self._saved_at >= interval:
-            self._save(self._snapshot(chunk.age, chunk.state))
+        """Save if `interval` seconds have passed and the budget allows it. 0 saves in any case."""
+        is_due = self.budget.seconds - self._saved_at >= interval
+        if not interval or (is_due and self.budget.allows("checkpoints")):
+            with self.budget.spending("checkpoints"):
+                self._save(self._snapshot(chunk.age, chunk.state))
         elif is_kept(chunk):
             self._sound = self._snapshot(chunk.age, chunk.state)
 

@@ -17,7 +17,7 @@ def run_to_the_end(
     keeper: Keeper,
     stop: Event,
     show: Callable[[str, float | None], None],
-    check: bool,
+    warn: Callable[[str], None],
     checkpoint_seconds: float,
 ) -> None:
     """Go on from `state`. Once `stop` is set in any process, all save and raise `Interrupted`."""
@@ -25,9 +25,14 @@ def run_to_the_end(
     keeper.begin(state)
     for chunk in _chunks(trainer, state, keeper):
         phase, must_stop = budget.plan.phase(chunk.age), anyone(stop.is_set())
-        if phase == "done" and check:
+        if (warning := budget.warning(chunk.age)) is not None:
+            warn(warning)
+        if phase == "done" and budget.check:
             show("checking the model", None)
-            keeper.journal.conclude(chunk)
+            with budget.spending("check"):
+                keeper.journal.conclude(chunk)
+        elif not must_stop and budget.is_trial_due():
+            keeper.journal.try_check(chunk)
         keeper.checkpoint(chunk, 0 if phase == "done" or must_stop else checkpoint_seconds)
         if must_stop and phase != "done":
             raise _interrupted(keeper, chunk.age)
@@ -51,9 +56,16 @@ def _interrupted(keeper: Keeper, age: int) -> Interrupted:
 def _chunks(trainer: Trainer, state: TrainState, keeper: Keeper) -> Iterator[Chunk]:
     """Train, keep and log. When the model overfits, go back to the best one and settle from it."""
     run, budget, journal = keeper.run, keeper.budget, keeper.journal
+
+    def revise(state: TrainState) -> TrainState:
+        if not budget.allows("revisions"):
+            return state
+        with budget.spending("revisions"):
+            return trainer.revise(state)
+
     if not journal.is_validating:
         trainer.release()
-    chunks = trainer.chunks(state, budget, donate=True)
+    chunks = trainer.chunks(state, budget, donate=True, revise=revise)
     while (chunk := next(chunks, None)) is not None:
         keeper.keep_model(chunk)
         journal.note(chunk, budget.seconds)
@@ -63,7 +75,8 @@ def _chunks(trainer: Trainer, state: TrainState, keeper: Keeper) -> Iterator[Chu
             budget.settle_early(chunk.age, best_age)
             key, age = gather((chunk.state.key, chunk.state.age))
             state = trainer.init(key, run.model(best_age))._replace(age=age)
-            chunk, chunks = chunk._replace(state=state), trainer.chunks(state, budget, donate=True)
+            chunk = chunk._replace(state=state)
+            chunks = trainer.chunks(state, budget, donate=True, revise=revise)
         if journal.is_validating and budget.plan.phase(chunk.age) != "learning":
             journal.is_validating = False
             trainer.release()

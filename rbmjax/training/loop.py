@@ -23,8 +23,8 @@ from rbmjax.training.optimizers import average_iterates, check_optimizer
 from rbmjax.training.plan import Plan, next_kept_age
 from rbmjax.training.update import Metrics, TrainingSet, TrainState, Update, make_update
 
-LONGEST_CHUNK = 20
 REVISE_EVERY = 100
+_CHUNK_LENGTHS = 20, 50, 100  # Each divides `REVISE_EVERY`.
 
 
 class Chunk(NamedTuple):
@@ -107,17 +107,23 @@ class Trainer:
             self.data = self.data._replace(sample_weights=jnp.asarray(self._all_weights))
 
     def chunks(
-        self, state: TrainState, plan: Plan | Callable[[int], Plan], donate: bool = False
+        self,
+        state: TrainState,
+        plan: Plan | Callable[[int], Plan],
+        donate: bool = False,
+        revise: Callable[[TrainState], TrainState] | None = None,
     ) -> Iterator[Chunk]:
         """Train to the end of the plan. A function of the age may revise it before each chunk.
 
         Chunks end at every log-spaced age. Going on from any yielded state gives the same bits.
         With `donate`, each chunk takes over the buffers of the last, whose state is then void.
+        `revise` stands in for the method of that name, for a caller who times or skips revisions.
         """
         age, is_own = int(state.age), False
         while age < (current := plan(age) if callable(plan) else plan).num_updates:
             if self.is_due_for_revision(age):
-                state, is_own = self.revise(state), False
+                revised = (revise or self.revise)(state)
+                state, is_own = revised, is_own and revised is state
             age = chunk_end(age, current)
             with on_mesh(self.mesh):
                 state = state if is_own else _place(state)
@@ -164,7 +170,13 @@ class Trainer:
 
 
 def chunk_end(age: int, plan: Plan) -> int:
-    return min(age - age % LONGEST_CHUNK + LONGEST_CHUNK, next_kept_age(age), plan.num_updates)
+    """Chunks grow with the age, so that quick updates seldom wait for the host.
+
+    >>> [chunk_end(age, Plan(10**6, 0)) - age for age in (200, 6000, 20_000)]
+    [20, 50, 100]
+    """
+    length = max((x for x in _CHUNK_LENGTHS if 100 * x <= age), default=_CHUNK_LENGTHS[0])
+    return min(age - age % length + length, next_kept_age(age), plan.num_updates)
 
 
 def updates_until(

@@ -7,6 +7,9 @@ from jax import Array
 
 AGES_PER_DECADE = 8
 
+ENOUGH_UPDATES = 1000
+"""A run that is much shorter has little more than the means of the sites."""
+
 
 class Plan(NamedTuple):
     """The full learning rate up to update `settle_from`, then a fourth power down to zero.

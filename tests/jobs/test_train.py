@@ -82,12 +82,6 @@ def test_a_single_row_and_float64(tmp_path):
         assert exact.log_likelihood(run.model(), np.array([1, 0, 1])) > -0.5
 
 
-def test_minutes_end_a_run(rows, tmp_path):
-    run = rbmjax.train(rows, tmp_path, minutes=0.05, **SMALL)
-    assert run.is_finished
-    assert run.ages[-1] == run.log["plan"]["num_updates"]
-
-
 def test_divergence_stops_the_run_and_keeps_no_broken_model(rows, tmp_path):
     for out in (tmp_path, None):
         with pytest.raises(rbmjax.DivergenceError, match="lower rate") as raised:

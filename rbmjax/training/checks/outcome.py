@@ -5,12 +5,13 @@ The model is annealed afresh, and compared with the data cluster by cluster.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
+from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, AnnealingConfig, anneal
 from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM
@@ -18,6 +19,8 @@ from rbmjax.modes.clusters import Clusters, find_clusters
 
 TOLERANCE = 0.1
 """The share of the mass that may lie in other clusters than the data's."""
+
+_FEWEST_RUNS, _USUAL_STEPS = 6, 100  # Of an annealing: its pilots, forward, and in reverse.
 
 
 class Outcome(NamedTuple):
@@ -34,13 +37,15 @@ def judge_training(
     rows: np.ndarray,
     metrics: Mapping[str, float] | None = None,
     clusters: Clusters | None = None,
+    effort: float = QUICK.effort,
 ) -> Outcome:
     """Judge a trained model by its training `rows`, and by the `metrics` of the last update.
 
-    `clusters` are those of the rows, if they have been found already.
+    `clusters` are those of the rows, if they have been found already. The annealing stops at the
+    `effort`, or earlier once it is accurate enough.
     """
     metrics = metrics or {}
-    annealed = anneal(key, model, rows, QUICK)
+    annealed = anneal(key, model, rows, check_config(effort))
     embedded = model.units.embed(rows)
     cells = (clusters or find_clusters(embedded)).cells
     of_data = np.asarray(cells.membership(embedded), float).mean(0)
@@ -70,6 +75,16 @@ def judge_training(
     )
     verdict = combine(judge_rounding(model, annealed.log_z), verdict)
     return Outcome(verdict, annealed.log_z, annealed.log_z_error, of_model, of_data)
+
+
+def check_config(effort: float) -> AnnealingConfig:
+    """The annealing of the check. An effort too small for the usual steps gets fewer.
+
+    >>> check_config(0.25) == QUICK, check_config(0.02).num_steps
+    (True, 26)
+    """
+    steps = int(effort * BUDGET / (_FEWEST_RUNS * QUICK.block_size))
+    return replace(QUICK, effort=effort, num_steps=max(steps, 2) if steps < _USUAL_STEPS else None)
 
 
 def _listed(masses: np.ndarray) -> str:

@@ -40,11 +40,20 @@ class Regime(NamedTuple):
 
 
 def probe_mixing(
-    key: Array, model: RBM, rows: np.ndarray, num_sweeps: int, age: int
+    key: Array,
+    model: RBM,
+    rows: np.ndarray,
+    num_sweeps: int,
+    age: int,
+    max_sweeps: int | None = None,
 ) -> dict[str, float]:
-    """Metrics of the mixing time, from chains of their own that run just long enough to judge k."""
+    """Metrics of the mixing time, from chains of their own that run just long enough to judge k.
+
+    They run longer with the `age`, but for that reason never beyond `max_sweeps`.
+    """
     start_key, decay_key = jax.random.split(key)
-    budget = max(16, 4 * num_sweeps, age * num_sweeps // _AGE_PER_SWEEP)
+    by_age = age * num_sweeps // _AGE_PER_SWEEP
+    budget = max(16, 4 * num_sweeps, by_age if max_sweeps is None else min(by_age, max_sweeps))
     starts = thermalisation(start_key, model, rows, budget)
     time, found = starts.time, {}
     if not time.is_lower_bound:  # Only then are the chains fit for an autocorrelation.

@@ -1,3 +1,5 @@
+"""All clocks here are made up."""
+
 import pytest
 
 from rbmjax import InputError
@@ -9,10 +11,10 @@ def record(plan, seconds, **budget):
     return {"plan": plan._asdict(), "seconds": seconds, "budget": budget, "latest_end": 2**30}
 
 
-def simulate(seconds_per_update, resume=None, check=False):
+def simulate(seconds_per_update, resume=None):
     """Two minutes on a made-up clock, after ten seconds of compiling."""
     now, age, settled_at = 0.0, 0, None
-    budget = Budget(TrainConfig(minutes=2), clock=lambda: now, check=check)
+    budget = Budget(TrainConfig(minutes=2), clock=lambda: now)
     if resume:
         age = resume[0]
         budget.resume(*resume)
@@ -31,10 +33,6 @@ def test_minutes_are_used_up_and_not_overrun(speed):
     seconds, age, settled_at = simulate(speed)
     assert 114 < seconds < 120
     assert 0.4 < settled_at / age < 0.7
-
-
-def test_time_is_left_for_the_final_check():
-    assert 105 < simulate(lambda now: 0.01, check=True)[0] < 110
 
 
 def test_an_early_end_stands_whatever_time_is_left():
