@@ -8,12 +8,14 @@ from cyclopts import Parameter
 
 from rbmjax.analysis.dynamics.short_runs import Start
 from rbmjax.cli.entry import seconds_since_start
-from rbmjax.cli.options.effects import excuse
+from rbmjax.cli.options.effects import excuse, given
 from rbmjax.cli.options.inputs import HeldOut, Reading
 from rbmjax.cli.options.machines import Cluster
 from rbmjax.cli.options.results import print_json
 from rbmjax.jobs import train
+from rbmjax.jobs.train import CHECKPOINT_SECONDS
 from rbmjax.runs.hosts import is_leader
+from rbmjax.runs.sequel import next_command
 from rbmjax.storage import Run
 from rbmjax.storage.arrays import read_array
 from rbmjax.training.config import OptimizerName
@@ -58,7 +60,7 @@ def command(
     spacing: float | None = None,
     check: Annotated[bool, Parameter(negative="--no-check")] = True,
     mixing: Annotated[bool, Parameter(negative="--no-mixing")] = True,
-    checkpoint_seconds: float = 20.0,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
     json: bool = False,
     cluster: Cluster = Cluster(),
     held_out: HeldOut = HeldOut(),
@@ -103,7 +105,7 @@ def command(
         check: Anneal the final model for a verdict, as by default.
         mixing: Log the mixing time, which tells the regime, as by default.
         checkpoint_seconds: The time between checkpoints.
-        json: Print the verdict and the choices as one JSON object.
+        json: Print the verdict, the choices and any next command as one JSON object.
     """
     devices = cluster.join()
     dataset = reading.load(data, beside=held_out.test, withheld=held_out.withheld)
@@ -125,6 +127,7 @@ def command(
         chain_start=chain_start,
         damping=damping,
         checkpoint_seconds=checkpoint_seconds,
+        advise=False,
         clock=seconds_since_start,
         method=method,
         num_hidden=hidden,
@@ -155,10 +158,18 @@ def command(
         excuse("on a run that had ended: use rbmjax evaluate", test=held_out.test)
     elif "test_log_likelihood" not in metrics[-1]:
         excuse("on so short a run with --no-check", test=held_out.test)
+    sequel = None
+    if (advice := run.advice) is not None:
+        files = {"sample_weights": sample_weights, "directions": directions, "initial": initial}
+        carried = given(reading, held_out, cluster, **files, json=json)
+        carried |= {} if mixing else {"mixing": False}
+        if checkpoint_seconds != CHECKPOINT_SECONDS:
+            carried["checkpoint_seconds"] = checkpoint_seconds
+        sequel = next_command(run, advice, data, carried)
     if json:
-        print_json(**_facts(run))
+        print_json(**_facts(run), next_command=sequel)
     else:
-        print(_summary(run))
+        print(_summary(run) + (f"\nTo {advice.action}: {sequel}" if advice else ""))
 
 
 def _facts(run: Run) -> dict[str, object]:
@@ -172,6 +183,7 @@ def _facts(run: Run) -> dict[str, object]:
         "sweeps": regime and regime.num_sweeps,
         "mixing_time": regime and regime.mixing_time._asdict(),
         "updates": run.ages[-1],
+        "stopped_early": run.log["dead_end"] is not None,
         **{name: value for name, value in last.items() if "log_" in name},
     }
 
@@ -186,10 +198,7 @@ def _summary(run: Run) -> str:
         f"in {log['seconds']:.0f} s: {verdict}."
     ]
     if log["dead_end"] is not None:
-        lines.append(
-            "It began to overfit, so it stopped learning early, and settled from the model of "
-            f"update {log['dead_end'][0]:,}."
-        )
+        lines.append("It stopped learning early, because it began to overfit.")
     if "test_log_likelihood" in last:
         value, error = last["test_log_likelihood"], last["log_z_error"]
         lines.append(f"Held-out log-likelihood: {value:.2f} ± {error:.2f} nats per sample.")

@@ -19,6 +19,7 @@ from rbmjax.runs.initial import fit_initial, open_initial
 from rbmjax.runs.journal import Journal
 from rbmjax.runs.keeper import keep
 from rbmjax.runs.loop import run_to_the_end
+from rbmjax.runs.sequel import next_call
 from rbmjax.runs.settings import choose_config, describe, find_earlier_run, gather_settings
 from rbmjax.runs.signals import stop_requests
 from rbmjax.runs.subject import ModelSource, load_for
@@ -28,6 +29,8 @@ from rbmjax.storage.atomic import PathName
 from rbmjax.storage.lock import locked
 from rbmjax.storage.run_folder import write_run
 from rbmjax.training import Choice, Estimator, TrainConfig
+from rbmjax.training.checks.advice import Attempt
+from rbmjax.training.loop import count_chains
 
 CHECKPOINT_SECONDS = 20.0
 
@@ -50,6 +53,7 @@ def train(
     mixing: bool = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     progress: bool = True,
+    advise: bool = True,
     clock: Callable[[], float] | None = None,
     **settings: Any,
 ) -> Run:
@@ -81,6 +85,7 @@ def train(
             It changes no result. Your own estimator has no known sweeps, and gets no regime.
         checkpoint_seconds: The time between checkpoints. It changes no result.
         progress: Show a progress bar, the choices of `auto`, any warning, and the regime.
+        advise: With `progress`, also show the call that follows `Run.advice`.
         clock: Gives the seconds that have gone of `minutes`. By default, those since this call.
         **settings: The other fields of `TrainConfig`, such as `num_hidden` and `minutes`.
     """
@@ -108,16 +113,19 @@ def train(
         choice = preparation.choose_settings(config, training, objects)
     else:
         choice = Choice(**earlier.description["choice"])
-    config = replace(config, **choice.settings)
+    asked, config = config, replace(config, **choice.settings)
 
     resolved, held_out = preparation.resolve_method(config, objects), training.held_out(config)
     trainer = preparation.make_trainer(config, training, resolved, objects, held_out, devices)
     state = preparation.first_state(config, training, trainer, objects)
     test_rows = None if test is None else load_for(state.model, test).visible
     num_sweeps = resolved.settings.get("num_sweeps") if mixing else None
-    num_chains = resolved.settings.get("num_chains") or config.batch_size
+    num_chains = resolved.settings.get("num_chains") or count_chains(state) or config.batch_size
     budget.sweeps_per_update = num_chains * resolved.settings.get("num_sweeps", 1)
-    journal = Journal(training, held_out, test_rows, num_sweeps, budget)
+    is_tied = any(x is not None for x in (objects.estimator, *objects.of_method.values()))
+    facts = training.num_rows, out is not None, is_tied, objects.initial is not None
+    attempt = Attempt(asked, choice.settings, num_chains, *facts)
+    journal = Journal(training, held_out, test_rows, num_sweeps, budget, attempt)
     for reason in choice.reasons if progress else []:
         console.print(f"auto chose {reason}")
 
@@ -139,13 +147,29 @@ def train(
             by_leader(write_run, out, *contents)
         warn = _warn if progress else lambda text: None
         run_to_the_end(trainer, state, keeper, stop, show, warn, checkpoint_seconds)
-    if progress and check and not run.verdict.reliable:
-        console.print(f"warning: the training is {run.verdict}")
-    if progress and (regime := run.regime) is not None:
-        console.print(f"The regime is {regime}")
-    elif progress and num_sweeps is not None and budget.is_timed:
-        console.print("No time was left to find the regime. rbmjax mixing measures it afterwards.")
+    if progress:
+        _say_how_it_went(run, check, was_probed_if_time=num_sweeps is not None and budget.is_timed)
+    if progress and advise and check and (advice := run.advice) is not None:
+        carried = {name: None if isinstance(x, str) else x for name, x in own.items()}
+        carried |= {"test": test, "sample_weights": sample_weights, "initial": initial}
+        console.print(
+            f"To {advice.action}: {next_call(run, advice, carried | {'devices': devices})}"
+        )
     return run
+
+
+def _say_how_it_went(run: Run, check: bool, was_probed_if_time: bool) -> None:
+    if dead_end := run.log.get("dead_end"):
+        console.print(
+            "The model began to overfit, so the run stopped learning early, and settled from the "
+            f"model of update {dead_end[0]:,}."
+        )
+    if check and not run.verdict.reliable:
+        _warn(f"the training is {run.verdict}")
+    if (regime := run.regime) is not None:
+        console.print(f"The regime is {regime}")
+    elif was_probed_if_time:
+        console.print("No time was left to find the regime. rbmjax mixing measures it afterwards.")
 
 
 def _warn(text: str) -> None:

@@ -5,14 +5,16 @@ from typing import Any
 import jax
 import numpy as np
 
-from rbmjax.analysis.equilibrium.annealing import anneal
+from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.preparation import TrainingData
-from rbmjax.training import Chunk, judge_training, probe_mixing
+from rbmjax.training import Chunk, find_regime, probe_mixing
+from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
 from rbmjax.training.checks.monitor import Monitor, age_to_return_to
-from rbmjax.training.checks.outcome import check_config
+from rbmjax.training.checks.outcome import Failure, check_config, examine
+from rbmjax.training.checks.structure import Structure
 from rbmjax.training.plan import next_kept_age
 
 _FIRST_MONITORED = 10
@@ -23,7 +25,8 @@ class Journal:
     """Metrics, the state of early stopping, and the final verdict.
 
     Likelihoods are followed if there are `test` rows or a mask `held_out`, and the mixing time if
-    the run's `num_sweeps` are given, both as often as the `budget` allows.
+    the run's `num_sweeps` are given, both as often as the `budget` allows. The `attempt` is for
+    the advice after a failed verdict.
     """
 
     def __init__(
@@ -33,8 +36,9 @@ class Journal:
         test: np.ndarray | None,
         num_sweeps: int | None,
         budget: Budget,
+        attempt: Attempt,
     ) -> None:
-        self._budget = budget
+        self._budget, self._attempt = budget, attempt
         rows, clusters = training.rows, training.clusters
         sets = {"log_likelihood": rows}
         if held_out is not None:
@@ -47,6 +51,7 @@ class Journal:
         self._rows, self._clusters, self._sets, self._num_sweeps = rows, clusters, sets, num_sweeps
         units = training.dataset.units
         self._monitor = Monitor(units, rows, sets, clusters) if len(sets) > 1 else None
+        self._structure = Structure(units, training.dataset.visible[np.unique(training.index)])
         self.metrics: list[dict[str, float]] = []
         self.is_validating = held_out is not None
         self.dead_end: list[int] | None = None  # The best age, and that of the early stop.
@@ -86,7 +91,9 @@ class Journal:
         """Judge the final model. Its likelihoods take the place of the rough ones."""
         model, rows = chunk.model, self._rows
         effort = self._budget.effort(model, rows)
-        outcome = judge_training(_key(chunk), model, rows, chunk.metrics, self._clusters, effort)
+        outcome, failures = examine(
+            _key(chunk), model, rows, chunk.metrics, self._clusters, effort, self._structure
+        )
         self.metrics[-1] |= {"log_z_error": outcome.log_z_error} | {
             name: -mean_free_energy(model, visible) - outcome.log_z
             for name, visible in self._sets.items()
@@ -99,6 +106,29 @@ class Journal:
             "data_masses": outcome.data_masses.tolist(),
             "effort": effort,
         }
+        if failures:
+            self.outcome |= self._advice(failures, len(outcome.data_masses), effort)
+
+    def _advice(
+        self, failures: dict[Failure, str], num_clusters: int, effort: float
+    ) -> dict[str, Any]:
+        """The advice, and the reasons with the one that it answers first."""
+        regime = find_regime(self._attempt.used.method, self.metrics[-1:])
+        attempt = self._attempt._replace(
+            last=self.metrics[-1],
+            num_clusters=num_clusters,
+            regime=None if regime is None else regime.name,
+            has_overfitted=self.dead_end is not None,
+            was_extended=self._budget.was_extended,
+            is_check_short=effort < QUICK.effort,
+            enough_minutes=self._budget.enough_minutes(),
+        )
+        kinds = [kind for kind in REMEDIES if kind in failures]
+        advice, reasons = advise(kinds[0], attempt), [failures[kind] for kind in kinds]
+        if kinds[0] == "rounding":  # Its reason ends with advice for any job.
+            reasons[0] = reasons[0].partition(": ")[0]
+        reasons[0] += f". Next, {advice.action}"
+        return {"failures": kinds, "reasons": reasons, "advice": advice._asdict()}
 
     def _likelihoods(self, chunk: Chunk) -> dict[str, float]:
         budget = self._budget
@@ -121,7 +151,9 @@ class Journal:
         with self._budget.spending("probes"):
             key, model = jax.random.fold_in(_key(chunk), 2**31), chunk.model
             most = self._budget.probe_sweeps(model, self._rows)
-            return probe_mixing(key, model, self._rows, self._num_sweeps, chunk.age, most)
+            found = probe_mixing(key, model, self._rows, self._num_sweeps, chunk.age, most)
+            is_blank = self._structure.is_negligible(self._structure.highest_gain(model))
+        return found | {"learnt_nothing": int(is_blank)}
 
     def _has_time_to_probe(self, chunk: Chunk) -> bool:
         if not self._budget.is_timed:

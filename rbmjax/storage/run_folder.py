@@ -29,7 +29,7 @@ from rbmjax.storage.atomic import (
     write_atomically,
 )
 from rbmjax.storage.lock import LOCK
-from rbmjax.training import Regime, find_regime
+from rbmjax.training import Advice, Regime, find_regime
 
 FORMAT_VERSION = 1
 _DESCRIPTION, _LOG, _ROWS = "run.json", "log.json", "rows.npz"
@@ -65,6 +65,14 @@ class Run:
         if outcome is None:
             return Verdict(False, ("the final check was switched off: see judge_training",))
         return Verdict(outcome["reliable"], tuple(outcome["reasons"]))
+
+    @property
+    def advice(self) -> Advice | None:
+        """What to do next, if the run is unfinished or has failed its check."""
+        if not self.is_finished:
+            return None if self.path is None else Advice("finish the run", True, {})
+        stored = (self.log.get("outcome") or {}).get("advice")
+        return None if stored is None else Advice(**stored)
 
     @property
     def method(self) -> str:

@@ -1,6 +1,7 @@
 """One update, data term minus model term, with an estimator of the latter for each method."""
 
 from rbmjax.training.auto import Choice, choose
+from rbmjax.training.checks.advice import Advice
 from rbmjax.training.checks.monitor import Monitor
 from rbmjax.training.checks.outcome import Outcome, judge_training
 from rbmjax.training.checks.regime import Regime, find_regime, probe_mixing
@@ -30,6 +31,7 @@ from rbmjax.training.update import TrainingSet, TrainState, make_update
 from rbmjax.training.windows.any_energy import energy_loss, hold_chains
 
 __all__ = [
+    "Advice",
     "Choice",
     "Chunk",
     "Estimator",

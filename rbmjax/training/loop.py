@@ -205,13 +205,22 @@ def _strong(tree: Any) -> Any:
     return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.asarray(leaf).dtype), tree)
 
 
+def count_chains(state: TrainState) -> int:
+    """In the largest set that the estimator keeps. 0 if it starts them afresh."""
+    sets = [x for x in jax.tree.leaves(state.estimator) if _is_chains(x, state.model)]
+    return max((x.size // state.model.num_visible for x in sets), default=0)
+
+
+def _is_chains(leaf: Array, model: RBM) -> bool:
+    is_discrete = jnp.issubdtype(leaf.dtype, jnp.integer) or leaf.dtype == bool
+    return is_discrete and leaf.ndim > 1 and leaf.shape[-1] == model.num_visible
+
+
 def _lay_out(state: TrainState) -> TrainState:
     """The estimator's chains split among the devices, and all else on each of them."""
 
     def lay_out(leaf: Array) -> Array:
-        is_discrete = jnp.issubdtype(leaf.dtype, jnp.integer) or leaf.dtype == bool
-        is_chains = is_discrete and leaf.ndim > 1 and leaf.shape[-1] == state.model.num_visible
-        return split(leaf) if is_chains else replicate(leaf)
+        return split(leaf) if _is_chains(leaf, state.model) else replicate(leaf)
 
     return replicate(state._replace(estimator=None))._replace(
         estimator=jax.tree.map(lay_out, state.estimator)

@@ -68,6 +68,10 @@ class Budget:
     def is_timed(self) -> bool:
         return self._config.minutes is not None
 
+    @property
+    def was_extended(self) -> bool:
+        return self._since > 0
+
     def record(self) -> dict[str, Any]:
         """What a checkpoint stores for `resume`."""
         return {
@@ -136,12 +140,18 @@ class Budget:
             return None
         if self._latest_end < _UNTIMED.num_updates:  # It was not the time that ran out.
             return None
-        seconds = self.seconds + 2 * self._compiling + ENOUGH_UPDATES / self._speed
-        minutes = math.ceil(seconds / _LEARNING_SHARE / 60)
+        minutes = math.ceil(self.enough_minutes())
         return (
             f"the time allows about {self.plan.num_updates:,} updates, which are too few to learn "
             f"much. For {ENOUGH_UPDATES:,} of them, give {minutes} minute{'s' * (minutes > 1)}"
         )
+
+    def enough_minutes(self) -> float:
+        """For a command like this one to start, make `ENOUGH_UPDATES` and end. 0 if not known."""
+        if not (self._speed and self._first_chunk is not None):
+            return 0.0
+        start = self._first_chunk - self._resumed_at + 3 * self._compiling  # Chores and check too.
+        return (start + ENOUGH_UPDATES / self._speed) / _LEARNING_SHARE / 60
 
     def allows(self, chore: Chore) -> bool:
         """Whether there is time for it now. In a run of updates there always is."""

@@ -6,16 +6,19 @@ The model is annealed afresh, and compared with the data cluster by cluster.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, AnnealingConfig, anneal
 from rbmjax.core.rounding import judge_rounding
-from rbmjax.core.verdict import Verdict, combine, verdict_of
+from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.model import RBM
 from rbmjax.modes.clusters import Clusters, find_clusters
+from rbmjax.training.checks.structure import Structure
+
+Failure = Literal["rounding", "nothing", "weights", "likelihood", "edge", "chains", "unchecked"]
 
 TOLERANCE = 0.1
 """The share of the mass that may lie in other clusters than the data's."""
@@ -44,7 +47,19 @@ def judge_training(
     `clusters` are those of the rows, if they have been found already. The annealing stops at the
     `effort`, or earlier once it is accurate enough.
     """
-    metrics = metrics or {}
+    return examine(key, model, rows, metrics or {}, clusters, effort)[0]
+
+
+def examine(
+    key: Array,
+    model: RBM,
+    rows: np.ndarray,
+    metrics: Mapping[str, float],
+    clusters: Clusters | None,
+    effort: float,
+    structure: Structure | None = None,
+) -> tuple[Outcome, dict[Failure, str]]:
+    """`judge_training`, and the reasons of its verdict by their kinds."""
     annealed = anneal(key, model, rows, check_config(effort))
     embedded = model.units.embed(rows)
     cells = (clusters or find_clusters(embedded)).cells
@@ -53,28 +68,42 @@ def judge_training(
     distance = np.abs(of_model - of_data).sum() / 2
     by_chance = np.sqrt(of_data * (1 - of_data) / len(rows)).sum() / 2
     effective = metrics.get("effective_chains", np.inf)
-    verdict = verdict_of(
-        (
-            distance <= TOLERANCE + by_chance,
+    structure = structure or Structure(model.units, rows)
+    gain = structure.gain(model, annealed.log_z)
+    is_blank = structure.is_negligible(structure.highest_gain(model))
+    rounding = judge_rounding(model, annealed.log_z)
+    rules: dict[Failure, tuple[bool | np.bool_, str]] = {
+        "rounding": (rounding.reliable, "".join(rounding.reasons)),
+        "nothing": (
+            not is_blank,
+            "the model has learnt nothing: it is no better than independent sites, while the data "
+            f"have structure that is worth at least {structure.on_offer:.2f} nats per row",
+        ),
+        "weights": (
+            is_blank or distance <= TOLERANCE + by_chance,
             f"the model gives the data's clusters the weights {_listed(of_model)}, where the data "
-            f"have {_listed(of_data)}: try more time, more hidden units, or jump or tethered",
+            f"have {_listed(of_data)}",
         ),
-        (
+        "likelihood": (
+            is_blank or not structure.is_negligible(gain + 2 * annealed.log_z_error),
+            "in equilibrium the model is no better than independent sites: its log-likelihood "
+            f"differs from theirs by {gain:+.2f} nats per row",
+        ),
+        "edge": (
             metrics.get("edge_mass", 0) <= 0.05,
-            "the model's mass lay at the edge of the windows: raise the chains or the spacing",
+            "the model's mass lay at the edge of the windows",
         ),
-        (
-            effective >= 10,
-            f"the last update rested on {effective:.0f} effective chains: raise the chains",
-        ),
-        (
+        "chains": (effective >= 10, f"the last update rested on {effective:.0f} effective chains"),
+        "unchecked": (
             annealed.is_roughly_right,
-            "a short annealing could not bring the model to equilibrium, so the weights of its "
-            "clusters are unchecked: evaluate it, which works harder, or raise l2",
+            "annealing could not bring the model to equilibrium with the effort that it had, so "
+            "the weights of its clusters are unchecked",
         ),
+    }
+    outcome = Outcome(
+        verdict_of(*rules.values()), annealed.log_z, annealed.log_z_error, of_model, of_data
     )
-    verdict = combine(judge_rounding(model, annealed.log_z), verdict)
-    return Outcome(verdict, annealed.log_z, annealed.log_z_error, of_model, of_data)
+    return outcome, {kind: reason for kind, (passed, reason) in rules.items() if not passed}
 
 
 def check_config(effort: float) -> AnnealingConfig:

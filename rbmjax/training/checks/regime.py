@@ -21,9 +21,10 @@ class Regime(NamedTuple):
     """Printing it says what the regime means for the model.
 
     `assisted` is that of a method with moves beyond Gibbs sweeps, once these alone are too few.
+    A model that is still independent sites mixes at once, and is `untrained` whatever its method.
     """
 
-    name: Literal["equilibrium", "out of equilibrium", "assisted"]
+    name: Literal["equilibrium", "out of equilibrium", "assisted", "untrained"]
     method: str
     num_sweeps: int  # k.
     mixing_time: Time  # Of Gibbs chains on the last model.
@@ -31,6 +32,10 @@ class Regime(NamedTuple):
 
     def __repr__(self) -> str:
         times = f"Gibbs chains need {self.mixing_time} to mix, and k is {self.num_sweeps:,}"
+        if self.name == "untrained":
+            return (
+                "untrained: the model has learnt nothing, and is no better than independent sites."
+            )
         if self.name == "equilibrium":
             return f"equilibrium: {times}. The model learns a distribution."
         meaning = f"The moves of {self.method} stand in for them, and the verdict says how well."
@@ -84,6 +89,8 @@ def find_regime(method: str, history: Sequence[Mapping[str, float]]) -> Regime |
         last.get("mixing_time_error", np.nan),
         bool(last["mixing_time_is_bound"]),
     )
+    if last.get("learnt_nothing"):
+        return Regime("untrained", method, int(last["sweeps"]), time, int(rows[first]["age"]))
     return Regime(
         "equilibrium" if mixes[-1] else "out of equilibrium" if _warning(method) else "assisted",
         method,
