@@ -1,5 +1,7 @@
 """Annealing and tempering, as samplers and as estimators of ln Z."""
 
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from scipy import special
 from rbmjax import AnnealingConfig, InputError, TemperingConfig, analysis
 from rbmjax.analysis.equilibrium import annealing as annealed
 from rbmjax.analysis.equilibrium import tempering as tempered
+from rbmjax.core.estimate import log_mean
 from rbmjax.model import exact
 from tests.reference import THRESHOLD, Enumeration, random_model, two_modes
 
@@ -60,7 +63,7 @@ def test_too_few_steps_leave_few_effective_samples(key):
 @pytest.mark.parametrize(
     ("judge", "sound", "fault", "phrase"),
     [
-        (annealed._judge, annealed.AnnealingChecks(1000, 0, 0), {"reverse_gap": 0.3}, "in reverse"),
+        (partial(annealed.result.judge, advice=""), annealed.AnnealingChecks(1000, 0, 0), {"reverse_gap": 0.3}, "in reverse"),
         *(
             (tempered._judge, tempered.TemperingChecks(0.5, 9, 0, 0, 0), {name: value}, phrase)
             for name, value, phrase in [
@@ -113,7 +116,7 @@ def test_evaluate_sums_a_small_model_and_anneals_on_request(key):
 
 def test_the_error_of_a_mean_weight_is_that_of_its_logarithm():
     log_weights = np.random.default_rng(0).normal(0, 0.7, (2000, 400))
-    errors = [annealed.log_mean(row)[1] for row in log_weights]
+    errors = [log_mean(row)[1] for row in log_weights]
     assert_allclose(np.mean(errors), special.logsumexp(log_weights, 1).std(), rtol=0.08)
 
 

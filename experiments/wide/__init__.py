@@ -1,0 +1,1 @@
+"""Annealing of wide models: products of blocks that can be solved, and models from training."""

@@ -1,0 +1,37 @@
+"""The settings of annealing."""
+
+from dataclasses import dataclass
+
+from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.errors import require_positive
+
+BUDGET = 4_000_000
+"""Sweeps of single chains, at an effort of 1. A count, so that a seed fixes the result."""
+
+
+@dataclass(frozen=True)
+class AnnealingConfig:
+    """How a model is annealed.
+
+    Attributes:
+        num_components: Of the mixture at the start. 1 gives textbook annealing.
+        num_steps: From the mixture to the model. By default 100, or more if weights are uneven.
+        num_sweeps: Of the chain that each sample gets.
+        target_error: Work stops once no mass can have a larger standard error.
+        effort: Work also stops after `effort` times `BUDGET` sweeps of single chains.
+        block_size: The most chains that run at a time. Raise it on an accelerator.
+    """
+
+    num_components: int = 32
+    num_steps: int | None = None
+    num_sweeps: int = 50
+    target_error: float = 0.008
+    effort: float = 1.0
+    block_size: int = BLOCK_SIZE
+
+    def __post_init__(self) -> None:
+        require_positive(**vars(self))
+
+
+QUICK = AnnealingConfig(target_error=0.02, effort=0.25)
+"""For the weights of clusters to about a tenth. `Annealed.is_roughly_right` goes with it."""

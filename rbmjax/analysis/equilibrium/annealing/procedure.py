@@ -1,0 +1,201 @@
+"""The course of an annealing: find the modes, tune the start, run, and check."""
+
+import math
+from dataclasses import replace
+
+import jax
+import numpy as np
+from jax import Array
+from scipy.special import softmax
+
+from rbmjax.analysis.equilibrium.annealing.balance import Balance, find_balance
+from rbmjax.analysis.equilibrium.annealing.config import BUDGET, AnnealingConfig
+from rbmjax.analysis.equilibrium.annealing.passes import Ends, climb, descend
+from rbmjax.analysis.equilibrium.annealing.result import (
+    FEWEST_SAMPLES,
+    LARGEST_GAP,
+    MOST_UNREACHED,
+    Annealed,
+    assess,
+)
+from rbmjax.core.blocks import BLOCK_SIZE, join
+from rbmjax.core.errors import InputError
+from rbmjax.core.estimate import effective_samples, log_mean
+from rbmjax.core.memory import require_memory
+from rbmjax.core.weights import resample
+from rbmjax.model import RBM
+from rbmjax.modes.products import add_modes, sketch_states
+from rbmjax.modes.rows import guiding_rows
+from rbmjax.modes.search import find_modes
+
+_PILOT_STEPS, _SCREENING_STEPS = 100, 30
+_MOST_PILOTS = 8
+_PILOT_SHARE = 0.25  # Of the budget.
+_LONG = 400  # Steps, from which a quarter of a block runs at a time.
+_FEWEST_CHAINS = 1024  # That longer steps must leave room for.
+_GOOD_VARIANCE = 0.6  # Of the log-weights. Below about 1, more chains beat more steps.
+_MOST_SEARCHES = 8
+
+
+def anneal(
+    key: Array, model: RBM, data: np.ndarray | None = None, config: AnnealingConfig | None = None
+) -> Annealed:
+    """Annealed importance sampling, forward and in reverse. `data` help to find the modes.
+
+    Short pilot runs weigh the mixture's components, add any that it lacks, and choose the steps.
+
+    >>> import jax.numpy as jnp
+    >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
+    >>> result = anneal(jax.random.key(0), model)
+    >>> print(f"{result.log_z:.1f}", result.verdict)
+    15.9 reliable
+    """
+    config = config or AnnealingConfig()
+    size = config.block_size
+    require_memory(
+        40 * size * (model.visible_bias.size + model.num_hidden),
+        f"a block of {size:,} chains",
+        "lower the block size",
+        InputError,
+    )
+    run = _Annealing(key, model, guiding_rows(model, data), config)
+    num_steps = run.tune()
+    result = run.measure(num_steps)
+    # Even weights can hide a path that is too quick, which only the checks in reverse reveal.
+    while _is_biased(result) and run.can_afford(3 * num_steps):
+        result = run.measure(num_steps := 3 * result.num_steps)
+    return replace(result, advice=_advise(result, config))
+
+
+class _Annealing:
+    """The mixture as it stands, and the sweeps that are left."""
+
+    def __init__(
+        self, key: Array, model: RBM, rows: np.ndarray | None, config: AnnealingConfig
+    ) -> None:
+        self._key, self._num_keys, self._model, self._config = key, 0, model, config
+        self._budget, self._round = config.effort * BUDGET, max(config.block_size, BLOCK_SIZE)
+        searches = min(math.ceil(2 * math.sqrt(config.effort)), _MOST_SEARCHES)
+        self._modes = np.concatenate([find_modes(self._next(), model, rows) for _ in range(searches)])
+        count = config.num_components  # A quarter are kept for modes that the first sketch misses.
+        self._sketches = sketch_states(self._next(), model, self._modes, count - count // 4, count)
+        self._mixture = self._sketches[0]
+
+    def tune(self) -> int:
+        """Run the pilots, and return the number of steps for the main run."""
+        steps = min(self._config.num_steps or _PILOT_STEPS, _PILOT_STEPS)
+        reserve = (1 - _PILOT_SHARE) * self._budget
+        tried = []
+        for sketch in self._sketches:
+            self._mixture = sketch
+            ends, balance = self._pilot(steps)
+            tried.append((self._mixture, ends, balance))
+            if balance.remaining < _GOOD_VARIANCE:
+                break
+        self._mixture, ends, balance = min(tried, key=lambda trial: trial[2].remaining)
+        if self._screen(log_mean(ends.log_weights)[0]):
+            ends, balance = self._pilot(steps)
+        for _ in range(_MOST_PILOTS):
+            if balance.explained < 0.3 + balance.remaining / 2 or self._budget < reserve:
+                break
+            ends, balance = self._pilot(steps)
+        return self._config.num_steps or self._steps_for(balance, steps)
+
+    def measure(self, num_steps: int) -> Annealed:
+        """The main run. The mixture's weights go on learning, from earlier chains only."""
+        rounds: list[Ends] = []
+        while not rounds or self._wants_more(rounds, num_steps):
+            count = self._round
+            if rounds:  # The last may be short.
+                count = min(count, self._chains_left(num_steps))
+            rounds.append(self._climb(num_steps, count))
+            if count == self._round and len(rounds) <= _MOST_PILOTS:
+                balance = find_balance(self._model, self._mixture, rounds[-1])
+                self._mixture = balance.apply(self._mixture, 1 / (1 + len(rounds) / 2))
+                longer = self._steps_for(balance, num_steps)
+                if len(rounds) == 1 and longer > 2.5 * num_steps and self.can_afford(longer):
+                    rounds, num_steps = [], longer
+        return self._check(join(rounds), num_steps)
+
+    def can_afford(self, num_steps: int) -> bool:
+        return self._config.num_steps is None and num_steps <= self._most_steps()
+
+    def _next(self) -> Array:
+        self._num_keys += 1
+        return jax.random.fold_in(self._key, self._num_keys)
+
+    def _size(self, num_steps: int) -> int:
+        """Long paths leave the budget few chains, which whole blocks would divide too coarsely."""
+        size = self._config.block_size
+        return size if num_steps < _LONG else max(size // 4, min(size, BLOCK_SIZE // 4))
+
+    def _num_reverse(self, num_steps: int) -> int:
+        return max(self._size(num_steps), BLOCK_SIZE // 2)
+
+    def _chains_left(self, num_steps: int) -> int:
+        size = self._size(num_steps)
+        return size * round((self._budget / num_steps - self._num_reverse(num_steps)) / size)
+
+    def _most_steps(self) -> int:
+        return int(self._budget / (_FEWEST_CHAINS + self._num_reverse(_LONG)))
+
+    def _steps_for(self, balance: Balance, num_steps: int) -> int:
+        wanted = num_steps * balance.remaining / _GOOD_VARIANCE
+        return int(max(num_steps, min(wanted, self._most_steps())))
+
+    def _wants_more(self, rounds: list[Ends], num_steps: int) -> bool:
+        samples = effective_samples(np.concatenate([x.log_weights for x in rounds]))
+        noise = 0.5 / np.sqrt(samples)  # The standard error of a mass of one half.
+        return self._chains_left(num_steps) > 0 and noise > self._config.target_error
+
+    def _climb(self, num_steps: int, count: int) -> Ends:
+        self._budget -= count * num_steps
+        size = self._size(num_steps)
+        return climb(self._next(), self._model, self._mixture, num_steps, count, size)
+
+    def _descend(self, num_steps: int, states: np.ndarray) -> np.ndarray:
+        self._budget -= len(states) * num_steps
+        size = self._size(num_steps)
+        return descend(self._next(), self._model, self._mixture, num_steps, states, size)
+
+    def _pilot(self, num_steps: int) -> tuple[Ends, Balance]:
+        ends = self._climb(num_steps, self._round)
+        balance = find_balance(self._model, self._mixture, ends)
+        self._mixture = balance.apply(self._mixture)
+        return ends, balance
+
+    def _screen(self, log_z: float) -> bool:
+        """Sort the modes' states, those least reached first. True if some then got components."""
+        shortfall = self._descend(_SCREENING_STEPS, self._modes) - log_z
+        self._modes = self._modes[np.argsort(-shortfall)]
+        count = min(np.sum(shortfall > np.log(self._round)), len(shortfall) // 16)
+        room = self._config.num_components // 4
+        if count == 0 or room == 0 or len(self._mixture.group) > 1:
+            return False
+        self._mixture = add_modes(self._next(), self._model, self._mixture, self._modes[:count], room)
+        self._modes = self._modes[np.argsort(-self._descend(_SCREENING_STEPS, self._modes))]
+        return True
+
+    def _check(self, ends: Ends, num_steps: int) -> Annealed:
+        half = self._num_reverse(num_steps) // 2
+        own = ends.visible[resample(self._next(), softmax(ends.log_weights), half)]
+        found = self._descend(num_steps, np.concatenate([own, self._modes[:half]]))
+        return assess(
+            ends.visible, ends.log_weights, num_steps, found[:half], found[half:], len(self._modes)
+        )
+
+
+def _is_biased(result: Annealed) -> bool:
+    return result.checks.reverse_gap > LARGEST_GAP or result.checks.unreached > MOST_UNREACHED
+
+
+def _advise(result: Annealed, config: AnnealingConfig) -> str:
+    """The one option that is most likely to mend a failed check."""
+    samples, default = result.checks.effective_samples, AnnealingConfig()
+    if result.checks.unreached > MOST_UNREACHED and config.num_components < default.num_components:
+        return f"--components {default.num_components}"
+    if config.num_steps and (_is_biased(result) or samples < len(result.visible) / 10):
+        return f"--steps {max(4 * config.num_steps, _PILOT_STEPS)}"
+    if 0.25 / config.target_error**2 <= samples < FEWEST_SAMPLES:
+        return f"--target-error {default.target_error}"
+    return f"--effort {max(4 * config.effort, default.effort):g}"
