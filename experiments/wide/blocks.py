@@ -43,7 +43,7 @@ class Block(NamedTuple):
 
     @property
     def barrier(self) -> float:
-        """Nats, from the lighter of two modes down to the pass, along the count of aligned units."""
+        """Nats from the lighter of two modes to the pass, along the count of aligned units."""
         count = np.rint((self.layers - 0.5) @ np.sign(self.side) + len(self.side) / 2)
         log_weights, half = self.log_weights(), len(self.side) // 2
         profile = np.array([logsumexp(log_weights[count == n]) for n in range(len(self.side) + 1)])

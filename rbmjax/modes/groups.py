@@ -22,7 +22,7 @@ class Groups(NamedTuple):
     of_units: np.ndarray
 
     @property
-    def count(self) -> int:
+    def num_groups(self) -> int:
         return int(self.of_units.max()) + 1
 
 
@@ -35,8 +35,8 @@ def propose_groups(squares: np.ndarray) -> list[Groups]:
     """Ways to split a model so that its strong `squared_weights` lie within groups. Often none.
 
     >>> (groups,) = propose_groups(np.kron(np.eye(2), np.ones((3, 2))) + 0.01)
-    >>> print(groups.of_sites, groups.of_units)
-    [0 0 0 1 1 1] [0 0 1 1]
+    >>> print(groups.of_sites == groups.of_units[0], groups.num_groups)
+    [ True  True  True False False False] 2
     """
     if squares.shape[1] < 2 or not 0 < squares.sum() < np.inf:
         return []

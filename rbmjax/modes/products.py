@@ -14,7 +14,13 @@ from rbmjax.model import RBM, hidden_mean, sample_hidden, visible_mean
 from rbmjax.model.product_mixture import ProductMixture
 from rbmjax.model.rbm import features, resting_mean
 from rbmjax.modes.clusters import find_clusters, partition
-from rbmjax.modes.groups import Groups, farthest_first, lasting_labels, propose_groups, squared_weights
+from rbmjax.modes.groups import (
+    Groups,
+    farthest_first,
+    lasting_labels,
+    propose_groups,
+    squared_weights,
+)
 from rbmjax.sampling.chains import relax
 
 _FLOOR = 1e-4  # On every probability, so that the mixture covers all states.
@@ -75,7 +81,7 @@ def sketch_states(
     after = observe(later_key, model, np.concatenate(later)).hidden_means
     most = _PARTS_PER_COMPONENT * num_components
     layouts = [_split(x, seen.hidden_means, after, max(num_components // 2, 2)) for x in proposals]
-    layouts = [x for x in layouts if x.groups.count > 1 and _size(x) <= most]
+    layouts = [x for x in layouts if x.groups.num_groups > 1 and _size(x) <= most]
     if not layouts:
         return [fit(model, seen, plain)]
 
@@ -95,7 +101,9 @@ def whole_rows(model: RBM, clusters: np.ndarray) -> Layout:
     return Layout(groups, np.zeros((len(clusters), 1), int), clusters)
 
 
-def fit(model: RBM, seen: Seen, layout: Layout, used: np.ndarray | slice = slice(None)) -> ProductMixture:
+def fit(
+    model: RBM, seen: Seen, layout: Layout, used: np.ndarray | slice = slice(None)
+) -> ProductMixture:
     """A part for each mode in each cluster, with the model's own means around its `used` states."""
     sizes = layout.modes.max(0) + 1
     first, group = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
@@ -107,7 +115,7 @@ def fit(model: RBM, seen: Seen, layout: Layout, used: np.ndarray | slice = slice
     pull, pooled_counts = (_POOLED if len(group) > 1 else 1e-3), counts.sum(0)[:, None]
 
     def average(values: np.ndarray, owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(clusters, ranks, units) means in the parts of each unit's own group, and their counts."""
+        """(clusters, ranks, units) means in the parts of each unit's group, and their counts."""
         sums = np.array([in_part[x].T @ values[used][x] for x in members])
         pooled = (sums.sum(0) + 1e-3 * values.mean(0)) / (pooled_counts + 1e-3)
         part = first[owner] + np.minimum(np.arange(sizes.max())[:, None], sizes[owner] - 1)
@@ -139,7 +147,7 @@ def fit(model: RBM, seen: Seen, layout: Layout, used: np.ndarray | slice = slice
 def add_modes(
     key: Array, model: RBM, mixture: ProductMixture, missed: np.ndarray, count: int
 ) -> ProductMixture:
-    """A plain mixture with `count` more components, around the most unlike of the `missed` states."""
+    """A plain mixture with `count` more components, around the most unlike `missed` states."""
     relax_key, seen_key = jax.random.split(key)
     sites = np.asarray(model.units.embed(np.resize(missed, (BLOCK_SIZE, model.num_visible))))
     sites = sites.reshape(BLOCK_SIZE, -1)[: len(missed)]
@@ -184,9 +192,9 @@ def _some_laws(model: RBM, sites: Array, hidden: Array) -> tuple[Array, ...]:
 
 def _split(groups: Groups, before: np.ndarray, after: np.ndarray, most: int) -> Layout:
     """The modes of each group, from its hidden means. All groups with a single mode become one."""
-    owned = (groups.of_units == group for group in range(groups.count))
+    owned = (groups.of_units == group for group in range(groups.num_groups))
     modes = np.stack([lasting_labels(before[:, x], after[:, x], most) for x in owned], 1)
-    names = np.where(modes.any(0), np.arange(groups.count), -1)
+    names = np.where(modes.any(0), np.arange(groups.num_groups), -1)
     _, kept, renamed = np.unique(names, return_index=True, return_inverse=True)
     merged = Groups(renamed[groups.of_sites], renamed[groups.of_units])
     return Layout(merged, modes[:, kept], np.zeros(len(modes), int))
@@ -214,7 +222,9 @@ def _clusterings(
             yield _nearest(points, *clusters.partition(count))
 
 
-def _nearest(points: np.ndarray, axes: np.ndarray | Array, centers: np.ndarray | Array) -> np.ndarray:
+def _nearest(
+    points: np.ndarray, axes: np.ndarray | Array, centers: np.ndarray | Array
+) -> np.ndarray:
     distances = (((points @ axes.T)[:, None] - centers) ** 2).sum(-1)
     return np.unique(distances.argmin(1), return_inverse=True)[1]
 

@@ -63,7 +63,12 @@ def test_too_few_steps_leave_few_effective_samples(key):
 @pytest.mark.parametrize(
     ("judge", "sound", "fault", "phrase"),
     [
-        (partial(annealed.result.judge, advice=""), annealed.AnnealingChecks(1000, 0, 0), {"reverse_gap": 0.3}, "in reverse"),
+        (
+            partial(annealed.result.judge, advice=""),
+            annealed.AnnealingChecks(1000, 0, 0),
+            {"reverse_gap": 0.3},
+            "in reverse",
+        ),
         *(
             (tempered._judge, tempered.TemperingChecks(0.5, 9, 0, 0, 0), {name: value}, phrase)
             for name, value, phrase in [

@@ -100,14 +100,16 @@ def fit_log_means(design: np.ndarray, values: np.ndarray, trial: Trial) -> np.nd
 
 
 def _cross_validate(design: np.ndarray, values: np.ndarray) -> Trial:
-    """The penalty that best predicts a chain that is left out. Worthless chains count for little."""
+    """The penalty that best predicts a chain left out. Worthless chains count for little."""
     variances, axes = np.linalg.eigh(design.T @ design)
     rotated, predicted = design @ axes, np.zeros(len(values))
     shrinkage = 1 / (variances[:, None] + _PENALTIES)
     leverage = rotated**2 @ shrinkage
     for _ in range(_NUM_ROUNDS):
         residual = values - predicted
-        target = np.maximum(values, predicted + np.quantile(residual, 0.7) - 3 * max(_spread(residual), 0.5))
+        target = np.maximum(
+            values, predicted + np.quantile(residual, 0.7) - 3 * max(_spread(residual), 0.5)
+        )
         target = (target - target.mean())[:, None]
         terms = shrinkage * (rotated.T @ target)
         left_out = (rotated @ terms - leverage * target) / (1 - leverage)

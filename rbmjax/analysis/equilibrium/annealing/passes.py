@@ -36,8 +36,10 @@ def climb(
         chains = annealing.State(
             draw(draw_key, model.units, on_sites), model.hidden_units.draw_on_host(rng, on_units)
         )
-        chains, log_weights = take(bridge.cross(run_key, path, chains, num_steps, False), slice(own))
-        parts.append(Ends(*chains, log_weights.astype(float)))
+        chains, log_weights = take(
+            bridge.cross(run_key, path, chains, num_steps, False), slice(own)
+        )
+        parts.append(Ends(chains.visible, chains.hidden, log_weights.astype(float)))
     return join(parts)
 
 

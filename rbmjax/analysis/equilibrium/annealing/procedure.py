@@ -76,7 +76,9 @@ class _Annealing:
         self._key, self._num_keys, self._model, self._config = key, 0, model, config
         self._budget, self._round = config.effort * BUDGET, max(config.block_size, BLOCK_SIZE)
         searches = min(math.ceil(2 * math.sqrt(config.effort)), _MOST_SEARCHES)
-        self._modes = np.concatenate([find_modes(self._next(), model, rows) for _ in range(searches)])
+        self._modes = np.concatenate(
+            [find_modes(self._next(), model, rows) for _ in range(searches)]
+        )
         count = config.num_components  # A quarter are kept for modes that the first sketch misses.
         self._sketches = sketch_states(self._next(), model, self._modes, count - count // 4, count)
         self._mixture = self._sketches[0]
@@ -172,7 +174,9 @@ class _Annealing:
         room = self._config.num_components // 4
         if count == 0 or room == 0 or len(self._mixture.group) > 1:
             return False
-        self._mixture = add_modes(self._next(), self._model, self._mixture, self._modes[:count], room)
+        self._mixture = add_modes(
+            self._next(), self._model, self._mixture, self._modes[:count], room
+        )
         self._modes = self._modes[np.argsort(-self._descend(_SCREENING_STEPS, self._modes))]
         return True
 
