@@ -27,6 +27,7 @@ TreeT = TypeVar("TreeT")
 
 _EMPTY = "empty_arrays"  # Orbax cannot store them, so the record has their shapes.
 _UNFINISHED = PARTIAL_SUFFIX, ".orbax-checkpoint-tmp"
+_ADDED = "estimator-anchor-"  # The first release saved none of these leaves, so they start afresh.
 
 
 class Checkpoints:
@@ -103,6 +104,10 @@ def _digest(arrays: Arrays, record: dict[str, Any]) -> str:
 
 def _restore(template: TreeT, arrays: Arrays, empty: dict[str, list[int]] | None) -> TreeT:
     leaves = _named(template)
+    if not any(name.startswith(_ADDED) for name in arrays):
+        arrays = arrays | {
+            name: np.asarray(x) for name, x in leaves.items() if name.startswith(_ADDED)
+        }
     if empty is None:  # A record need not list them.
         empty = {name: list(x.shape) for name, x in leaves.items() if not x.size}
     if unmatched := leaves.keys() ^ (arrays.keys() | empty.keys()):

@@ -9,9 +9,11 @@ from jax import Array
 
 from rbmjax.analysis.equilibrium.ladder import check_ladder
 from rbmjax.core.errors import require_positive
-from rbmjax.model import RBM, statistics
+from rbmjax.model import RBM
+from rbmjax.modes import Clusters
 from rbmjax.sampling import run, tempering
 from rbmjax.training.estimator import Estimator, Method, ModelTerm
+from rbmjax.training.estimators import anchor
 
 _ADAPTATION = 0.02  # The share of the way to an even ladder that one update goes.
 
@@ -20,6 +22,7 @@ class TemperatureState(NamedTuple):
     chains: tempering.State
     betas: Array
     mean: Array  # Of the data. The hottest level has independent sites with this mean.
+    anchor: anchor.Anchor
 
 
 def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Estimator:
@@ -30,11 +33,14 @@ def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Esti
     """
     require_positive(num_chains=num_chains, num_sweeps=num_sweeps)
 
-    def init(key: Array, model: RBM, rows: np.ndarray) -> TemperatureState:
+    def init(
+        key: Array, model: RBM, rows: np.ndarray, clusters: Clusters | None = None
+    ) -> TemperatureState:
         check_ladder(model, num_levels, num_chains)
         chains = tempering.init(jax.random.choice(key, rows, (num_levels, num_chains)))
         mean = model.units.embed(rows, model.weights.dtype).mean(0)
-        return TemperatureState(chains, jnp.linspace(0, 1, num_levels), mean)
+        betas = jnp.linspace(0, 1, num_levels)
+        return TemperatureState(chains, betas, mean, anchor.init(model, rows, clusters))
 
     def step(
         key: Array, model: RBM, state: TemperatureState, batch: Array, pace: Array
@@ -47,10 +53,10 @@ def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Esti
         even = tempering.even_out(state.betas, acceptance, num_levels)
         betas = state.betas + _ADAPTATION * (even - state.betas)
         metrics = {"acceptance": acceptance.min(), "round_trips": trips.mean()}
-        term = ModelTerm(statistics(model, chains.visible[-1]), metrics)
-        return TemperatureState(chains, betas, state.mean), term
+        held, term = anchor.model_statistics(model, state.anchor, chains.visible[-1], None, pace)
+        return TemperatureState(chains, betas, state.mean, held), ModelTerm(term, metrics)
 
-    return Estimator(init, step)
+    return Estimator(init, step, anchor.revise)
 
 
 def _record(state: tempering.State, info: tempering.Info) -> tuple[Array, Array]:

@@ -14,9 +14,11 @@ from jax import Array, lax
 
 from rbmjax.analysis.equilibrium.ladder import check_ladder
 from rbmjax.core.errors import require_positive
-from rbmjax.model import RBM, statistics
+from rbmjax.model import RBM
+from rbmjax.modes import Clusters
 from rbmjax.sampling import gibbs, run, tempering
 from rbmjax.training.estimator import Estimator, Method, ModelTerm
+from rbmjax.training.estimators import anchor
 
 _FREEZE_AT, _COLLAPSE_AT = 0.3, 0.1  # Acceptances.
 _RESERVOIR = 10  # Times the chains.
@@ -30,6 +32,7 @@ class TrajectoryState(NamedTuple):
     reservoir: Array  # (10 x chains, visible)
     rate: Array
     num_levels: Array
+    anchor: anchor.Anchor
 
 
 def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
@@ -41,12 +44,17 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
     """
     require_positive(num_chains=num_chains, num_sweeps=num_sweeps)
 
-    def init(key: Array, model: RBM, rows: np.ndarray) -> TrajectoryState:
+    def init(
+        key: Array, model: RBM, rows: np.ndarray, clusters: Clusters | None = None
+    ) -> TrajectoryState:
         check_ladder(model, 2, num_chains)
         pick_key, sweep_key = jax.random.split(key)
         chains = gibbs.init(jax.random.choice(pick_key, rows, (_RESERVOIR * num_chains,)))
         visible = run(sweep_key, gibbs.step, model, chains, num_sweeps=10)[0].visible
-        return TrajectoryState(visible[:num_chains], model, visible, jnp.ones(()), jnp.int32(1))
+        held = anchor.init(model, rows, clusters)
+        return TrajectoryState(
+            visible[:num_chains], model, visible, jnp.ones(()), jnp.int32(1), held
+        )
 
     def step(
         key: Array, model: RBM, state: TrajectoryState, batch: Array, pace: Array
@@ -61,9 +69,10 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
         )
         model = optax.tree.where(collapsed, state.frozen, model)
         metrics = {"acceptance": acceptance, "levels": state.num_levels, "rate_factor": state.rate}
-        return state, ModelTerm(statistics(model, state.chains), metrics, model, state.rate)
+        held, term = anchor.model_statistics(model, state.anchor, state.chains, None, pace)
+        return state._replace(anchor=held), ModelTerm(term, metrics, model, state.rate)
 
-    return Estimator(init, step)
+    return Estimator(init, step, anchor.revise)
 
 
 def _swap(key: Array, model: RBM, state: TrajectoryState, num_sweeps: int) -> tuple[Array, Array]:
@@ -88,7 +97,7 @@ def _freeze(key: Array, model: RBM, state: TrajectoryState) -> TrajectoryState:
     chains, samples = lax.scan(collect, state.chains, jax.random.split(key, _RESERVOIR + 1))
     reservoir = samples[1:].reshape(state.reservoir.shape)
     rate = jnp.minimum(1, _RECOVERY * state.rate)
-    return TrajectoryState(chains, model, reservoir, rate, state.num_levels + 1)
+    return TrajectoryState(chains, model, reservoir, rate, state.num_levels + 1, state.anchor)
 
 
 def _go_back(state: TrajectoryState) -> TrajectoryState:

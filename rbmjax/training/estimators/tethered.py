@@ -10,13 +10,14 @@ from jax import Array
 from rbmjax import tether
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.memory import require_memory
-from rbmjax.model import RBM, statistics
-from rbmjax.modes import Components
+from rbmjax.model import RBM
+from rbmjax.modes import Clusters, Components
 from rbmjax.modes.directions import Directions, choose_directions
 from rbmjax.modes.search import scout
 from rbmjax.sampling import tethered as sweeps
 from rbmjax.tether import Kernel
 from rbmjax.training.estimator import Estimator, Method, ModelTerm
+from rbmjax.training.estimators import anchor
 from rbmjax.training.windows.layout import Layout, default_chains, is_inside, lay_out
 from rbmjax.training.windows.weighing import TetheredState, fill, weigh
 
@@ -53,7 +54,11 @@ def tethered(
     sweep = kernel or sweeps.step
 
     def init(
-        key: Array, model: RBM, rows: np.ndarray, components: Components | None = None
+        key: Array,
+        model: RBM,
+        rows: np.ndarray,
+        components: Components | None = None,
+        clusters: Clusters | None = None,
     ) -> TetheredState:
         chosen = choose_directions(model, rows, directions, num_dims, components)
         points = _order(model, chosen, rows)
@@ -66,16 +71,27 @@ def tethered(
         )
         alpha = stiffness or tether.default_stiffness(chosen, per_site=100)
         layout = lay_out(chosen, points, points[:0], count, alpha, spacing)
-        return _fill(key, sweep, model, chosen, layout, rows)
+        state = _fill(key, sweep, model, chosen, layout, rows)
+        return state._replace(anchor=anchor.init(model, rows, clusters))
 
     def step(
         key: Array, model: RBM, state: TetheredState, batch: Array, pace: Array
     ) -> tuple[TetheredState, ModelTerm]:
         state, weights, metrics = weigh(key, sweep, model, state, num_sweeps, pace)
-        return state, ModelTerm(statistics(model, state.chains.visible, weights), metrics)
+        held, term = anchor.model_statistics(
+            model, state.anchor, state.chains.visible, weights, pace
+        )
+        return state._replace(anchor=held), ModelTerm(term, metrics)
 
-    def revise(key: Array, model: RBM, state: TetheredState, rows: np.ndarray) -> TetheredState:
-        return _follow_modes(key, sweep, model, state, rows, spacing)
+    def revise(
+        key: Array,
+        model: RBM,
+        state: TetheredState,
+        rows: np.ndarray,
+        clusters: Clusters | None = None,
+    ) -> TetheredState:
+        state = _follow_modes(key, sweep, model, state, rows, spacing)
+        return anchor.revise(jax.random.fold_in(key, 2), model, state, rows, clusters)
 
     return Estimator(init, step, revise)
 
@@ -99,7 +115,8 @@ def _follow_modes(
         return state
     points, stiffness = _order(model, directions, rows), layout.windows.stiffness
     layout = lay_out(directions, points, modes, len(visible), stiffness, spacing)
-    return _fill(fill_key, kernel, model, directions, layout, np.concatenate([visible, found]))
+    filled = _fill(fill_key, kernel, model, directions, layout, np.concatenate([visible, found]))
+    return filled._replace(anchor=state.anchor)
 
 
 def _fill(

@@ -35,6 +35,7 @@ class TetheredState(NamedTuple):
     force: Array  # (windows, dims): the running mean over each cell,
     slope: Array  # and that of its derivative.
     num_averaged: Array  # Updates since the layout was made.
+    anchor: Any = None  # Of an RBM: the masses that annealing has measured.
 
 
 def fill(

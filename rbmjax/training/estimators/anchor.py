@@ -1,0 +1,165 @@
+"""The masses of the data's regions, measured by annealing while the learning rate falls.
+
+Persistent chains have the shape of each region about right. Their idea of its mass is off by up to
+nats, and that error lasts for hundreds of updates, so that training builds it into the model. Fresh
+annealed chains have no such memory, but are too costly for every update. Between two annealings,
+
+    ln Z_c = g_c − ⟨F⟩_c
+
+gives the mass of cell c, where the mean is over a few fixed rows of the data in that cell. g_c is
+minus their log-likelihood within the cell. It changes slowly even when the masses swing, so it can
+be kept, and averaged over several annealings.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array, lax
+from scipy.special import softmax
+
+from rbmjax.analysis.equilibrium.annealing import forward
+from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.estimate import effective_samples
+from rbmjax.core.product import matmul
+from rbmjax.model import RBM, Statistics, free_energy, sketch, statistics
+from rbmjax.model.rbm import features
+from rbmjax.model.units import STATE_DTYPE
+from rbmjax.modes.clusters import Cells, Clusters, find_clusters
+from rbmjax.modes.mixtures import complete
+
+_NUM_CELLS, _ROWS_PER_CELL = 16, 24
+_STAND_IN = 1e-4  # The weight of a cell's rows, which count only if it has lost its chains.
+
+_FIRST_PACE, _LAST_PACE = 0.5, 1e-3  # Between these, the model is annealed when the pace halves.
+_CALM_PACE = 0.03  # Below it, g hardly changes from one annealing to the next.
+_FEWEST_STEPS, _MOST_STEPS = 200, 400
+_GOOD_YIELD = 0.15  # Effective samples for each chain. Below it, the steps are doubled.
+_FEWEST_SAMPLES = 10  # Effective ones, of an annealing that is believed.
+_SKETCHED_ROWS = 4 * BLOCK_SIZE
+
+
+class Anchor(NamedTuple):
+    cells: Cells
+    rows: Array  # (cells, rows, visible), as floats, since they are not chains.
+    offset: Array  # (cells,): g, up to a constant.
+    evidence: Array  # The annealed chains behind it. Without any, the anchor does nothing.
+    pace: Array  # Of the last update,
+    due_at: Array  # and that at which the next annealing is due.
+    num_steps: Array  # Of that annealing.
+
+
+def init(model: RBM, rows: np.ndarray, clusters: Clusters | None) -> Anchor:
+    """An anchor that has measured nothing yet."""
+    embedded, dtype = model.units.embed(rows), model.weights.dtype
+    cells = (clusters or find_clusters(embedded)).partition(_NUM_CELLS)
+    filled, cell_of = np.unique(
+        np.asarray(cells.membership(embedded)).argmax(1), return_inverse=True
+    )
+    rng = np.random.default_rng(0)
+    members = (rng.permutation(np.flatnonzero(cell_of == cell)) for cell in range(len(filled)))
+    chosen = np.asarray(rows)[np.array([np.resize(x, _ROWS_PER_CELL) for x in members])]
+    floats = partial(jnp.asarray, dtype=dtype)
+    return Anchor(
+        cells=Cells(floats(cells.axes), floats(cells.centers[filled])),
+        rows=floats(chosen),
+        offset=floats(np.zeros(len(filled))),
+        evidence=floats(0),
+        pace=floats(1),
+        due_at=floats(_FIRST_PACE),
+        num_steps=jnp.int32(_FEWEST_STEPS),
+    )
+
+
+def model_statistics(
+    model: RBM, anchor: Anchor, visible: Array, weights: Array | None, pace: Array
+) -> tuple[Anchor, Statistics]:
+    """The statistics of weighted chains, with each cell's mass from the anchor if it has any."""
+    is_learning = pace > _FIRST_PACE  # As it is again when a finished run is extended.
+    anchor = anchor._replace(
+        evidence=jnp.where(is_learning, 0, anchor.evidence),
+        pace=jnp.asarray(pace, anchor.pace.dtype),
+        due_at=jnp.where(is_learning, _FIRST_PACE, anchor.due_at),
+    )
+    return anchor, lax.cond(
+        anchor.evidence > 0,
+        lambda: _stratified(model, anchor, visible, weights),
+        lambda: statistics(model, visible, weights),
+    )
+
+
+def revise(
+    key: Array, model: RBM, state: Any, rows: np.ndarray, clusters: Clusters | None = None
+) -> Any:
+    """`Estimator.revise` for a state with the field `anchor`. It anneals if that is due."""
+    if not _LAST_PACE <= float(state.anchor.pace) <= float(state.anchor.due_at):
+        return state
+    return state._replace(anchor=measure(key, model, state.anchor, rows, clusters))
+
+
+def measure(
+    key: Array, model: RBM, anchor: Anchor, rows: np.ndarray, clusters: Clusters | None
+) -> Anchor:
+    """Merge the masses of an annealing with those that the anchor expected."""
+    pace, num_steps = float(anchor.pace), int(anchor.num_steps)
+    num_blocks = 1 if pace > _CALM_PACE else 3
+    visible, log_weights = _anneal(key, model, rows, clusters, num_steps, num_blocks)
+    samples, count = effective_samples(log_weights), len(visible)
+    floats = partial(jnp.asarray, dtype=anchor.offset.dtype)
+    anchor = anchor._replace(due_at=floats(pace / 2))
+    if samples < _GOOD_YIELD * count:
+        anchor = anchor._replace(num_steps=jnp.int32(min(2 * num_steps, _MOST_STEPS)))
+    if samples < _FEWEST_SAMPLES:
+        if pace > _CALM_PACE:  # What was measured at a still higher pace is out of date.
+            return anchor._replace(evidence=floats(0))
+        is_hopeless = num_steps == _MOST_STEPS and anchor.evidence == 0
+        return anchor._replace(due_at=floats(0)) if is_hopeless else anchor
+    membership = np.asarray(anchor.cells.membership(model.units.embed(visible)))
+    # One more sample is spread over the cells, so that none is taken to be empty.
+    measured = softmax(log_weights) @ membership + 1 / (samples * len(anchor.offset))
+    energies = np.asarray(_free_energies(model, anchor), float)
+    kept = float(anchor.evidence) / (1 + pace / _CALM_PACE)
+    masses = kept * softmax(np.asarray(anchor.offset) - energies) + count * measured
+    return anchor._replace(offset=floats(np.log(masses) + energies), evidence=floats(kept + count))
+
+
+@jax.jit
+def _free_energies(model: RBM, anchor: Anchor) -> Array:
+    """⟨F⟩ of each cell's rows."""
+    return free_energy(model, anchor.rows.astype(STATE_DTYPE)).mean(1)
+
+
+def _stratified(model: RBM, anchor: Anchor, visible: Array, weights: Array | None) -> Statistics:
+    masses = jax.nn.softmax(anchor.offset - _free_energies(model, anchor))
+    membership = anchor.cells.membership(features(model, visible))
+    weighted = membership / len(visible) if weights is None else membership * weights[:, None]
+    factors = masses / (weighted.sum(0) + _STAND_IN)
+    rows = anchor.rows.astype(STATE_DTYPE).reshape(-1, model.num_visible)
+    return optax.incremental_update(
+        statistics(model, rows, jnp.repeat(factors, anchor.rows.shape[1])),
+        statistics(model, visible, matmul(weighted, factors) + 1e-30),
+        (_STAND_IN * factors.sum()).astype(model.weights.dtype),
+    )
+
+
+def _anneal(
+    key: Array,
+    model: RBM,
+    rows: np.ndarray,
+    clusters: Clusters | None,
+    num_steps: int,
+    num_blocks: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """States and their log-weights, from a mixture with a component in each region of the data."""
+    sketch_key, *keys = jax.random.split(key, 1 + num_blocks)
+    rows = np.asarray(rows)[np.random.default_rng(0).permutation(len(rows))[:_SKETCHED_ROWS]]
+    embedded = model.units.embed(rows)
+    membership = (clusters or find_clusters(embedded)).partition().membership(embedded)
+    mixture = sketch(model, *complete(sketch_key, model, rows), membership)
+    ends, log_weights = zip(
+        *(forward(key, model, mixture, num_steps, BLOCK_SIZE) for key in keys), strict=True
+    )
+    return np.concatenate([chains.visible for chains in ends]), np.concatenate(log_weights)
