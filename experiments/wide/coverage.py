@@ -1,6 +1,6 @@
 """Are annealing's verdicts and error bars right, over solvable models of many kinds?
 
-Every model is annealed with the defaults, and every fourth also with settings that should fail.
+Every model is annealed with the defaults, and every seventh also with settings that should fail.
 Seeds below 1,000 were used to tune the defaults, and the published figures use none of them.
 """
 
@@ -45,18 +45,20 @@ KINDS: dict[str, Callable[[np.random.Generator], Product | Solvable]] = {
     "Potts blocks": _blocks(8, (10, 6), colours=4),
     "Potts, global clusters": _blocks(8, (10, 6), colours=4, num_global=2),
 }
+SLOW = "20 blocks", "global clusters", "Potts, global clusters"
+CYCLE = [*KINDS, *(kind for kind in KINDS if kind not in SLOW)]
 DATA = {"exact": 0.0, "skewed": 2.0, "none": None}
 
 
 def measure(seed: int) -> None:
-    rng, kind = np.random.default_rng(seed), list(KINDS)[seed % len(KINDS)]
+    rng, kind = np.random.default_rng(seed), CYCLE[seed % len(CYCLE)]
     truth, data = KINDS[kind](rng), list(DATA)[seed % len(DATA)]
     if isinstance(truth, Solvable):
         data = "none"
     rows = None if data == "none" else truth.sample(rng, 4000, DATA[data])
     configs = {"default": AnnealingConfig()}
-    if seed % 4 == 0:
-        configs["starved"] = STARVED[seed // 4 % len(STARVED)]
+    if seed % 7 == 0:
+        configs["starved"] = STARVED[seed // 7 % len(STARVED)]
     for settings, config in configs.items():
         start = time.monotonic()
         annealed = analysis.anneal(jax.random.key(seed), truth.model, rows, config)
@@ -105,10 +107,10 @@ def summarize() -> None:
         )
 
 
-def main(first: int = 1000, count: int = 220) -> None:
+def main(first: int = 1000, count: int = 200) -> None:
     for seed in range(first, first + count):
         measure(seed)
-        if seed % 50 == 0:  # Each compiled program holds memory maps, of which Linux allows few.
+        if seed % 70 == 0:  # Each compiled program holds memory maps, of which Linux allows few.
             jax.clear_caches()
     summarize()
 

@@ -2,9 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+
+
+class Choices(NamedTuple):
+    """Values of z: a component, and a part of each group."""
+
+    component: np.ndarray  # (count,)
+    parts: np.ndarray  # (count, parts), zeros and ones.
 
 
 @dataclass(frozen=True)
@@ -13,7 +21,7 @@ class ProductMixture:
 
     Every site and hidden unit is in one group. A part is a law of independent units for its group
     alone, and has no field elsewhere. With one group of one part, this is a `Mixture`.
-    The arrays are NumPy's, and the parts of a group are neighbours.
+    The `couplings` are no part of q. The arrays are NumPy's, and a group's parts are neighbours.
     """
 
     log_weights: np.ndarray  # (components,)
@@ -21,6 +29,7 @@ class ProductMixture:
     visible_field: np.ndarray  # (components, parts, visible, *q)
     hidden_field: np.ndarray  # (components, parts, hidden)
     log_normalizer: np.ndarray  # (components, parts): Σ Γ over the units of the part's group.
+    couplings: np.ndarray  # (components, parts, parts): −E between the means of two groups' parts.
     group: np.ndarray  # (parts,)
 
     @cached_property
@@ -48,11 +57,39 @@ class ProductMixture:
         chances = softmax(of_components, 1)[..., None] * np.exp(terms - of_groups[..., self.group])
         return np.logaddexp.reduce(of_components, 1), chances
 
-    def draw_fields(self, rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The fields on both layers of `count` draws of a component and a part of each group."""
+    def draw(self, rng: np.random.Generator, count: int) -> Choices:
         component = rng.choice(len(self.log_weights), count, p=softmax(self.log_weights))
-        log_weights = self.by_group(self.part_log_weights[component])
-        rank = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(1)
-        chosen = np.zeros((count, *self.part_log_weights.shape), self.hidden_field.dtype)
-        chosen[np.arange(count)[:, None], component[:, None], self.members[0] + rank] = 1
+        return self._choose(rng, component, np.exp(self.part_log_weights)[component])
+
+    def draw_given(self, rng: np.random.Generator, chances: np.ndarray) -> Choices:
+        """z for each state, from its `chances` by `weigh`."""
+        totals = chances.sum(2).cumsum(1)
+        component = (totals < rng.random((len(totals), 1)) * totals[:, -1:]).sum(1)
+        return self._choose(rng, component, chances[np.arange(len(chances)), component])
+
+    def fields(self, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
+        """On the sites and on the hidden units."""
+        is_own = choices.component[:, None] == np.arange(len(self.log_weights))
+        chosen = (is_own[..., None] * choices.parts[:, None]).astype(self.hidden_field.dtype)
         return np.tensordot(chosen, self.visible_field), np.tensordot(chosen, self.hidden_field)
+
+    def affinity(self, choices: Choices) -> np.ndarray:
+        """By how much the couplings between groups raise ln p of each z, to first order.
+
+        Only the share counts that no weights of single parts could stand for.
+        """
+        found = np.zeros(len(choices.component))
+        for component, couplings in enumerate(self.couplings):
+            is_own = choices.component == component
+            parts = choices.parts[is_own] - np.exp(self.part_log_weights[component])
+            found[is_own] = (parts @ couplings * parts).sum(1)
+        return found
+
+    def _choose(
+        self, rng: np.random.Generator, component: np.ndarray, weights: np.ndarray
+    ) -> Choices:
+        totals = (weights[:, self.members] * (self.members >= 0)).cumsum(1)
+        rank = (totals < rng.random(totals[:, -1:].shape) * totals[:, -1:]).sum(1)
+        parts = np.zeros(weights.shape, np.float32)
+        np.put_along_axis(parts, self.members[0] + rank, 1, 1)
+        return Choices(component, parts)

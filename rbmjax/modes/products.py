@@ -61,7 +61,7 @@ def observe(key: Array, model: RBM, visible: np.ndarray) -> Seen:
 def sketch_states(
     key: Array, model: RBM, states: np.ndarray, num_clusters: int, num_components: int
 ) -> list[ProductMixture]:
-    """A mixture of `num_clusters` whole rows, after any product that fits unseen `states` better.
+    """A mixture of `num_clusters` whole rows, after any products that fit unseen `states` better.
 
     `num_components` bounds the size of a product.
     """
@@ -88,11 +88,15 @@ def sketch_states(
     best = max(layouts, key=lambda layout: _score(model, seen, layout))
     clustered = [best._replace(clusters=x) for x in _clusterings(model, seen, best, squares)]
     fitting = [x for x in clustered if _size(x) <= most and x.clusters.max() < num_components]
-    best, best_score = plain, _score(model, seen, plain)
-    for layout in sorted(fitting, key=_size):
-        if (score := _score(model, seen, layout)) > best_score + _MARGIN:
-            best, best_score = layout, score
-    return [fit(model, seen, x) for x in ([plain] if best is plain else [best, plain])]
+    fitting.sort(key=_size)
+    scores = [_score(model, seen, layout) for layout in fitting]
+    chosen = 0
+    for number, score in enumerate(scores):
+        chosen = number if score > scores[chosen] + _MARGIN else chosen
+    # Clusters may be a trace of where the states began, so the product without them comes first.
+    least = _score(model, seen, plain) + _MARGIN
+    products = [fitting[x] for x in sorted({0, chosen}) if scores[x] > least]
+    return [fit(model, seen, layout) for layout in [*products, plain]]
 
 
 def whole_rows(model: RBM, clusters: np.ndarray) -> Layout:
@@ -131,6 +135,9 @@ def fit(
     on_sites, on_units, of_sites, of_units = (x[:, rank] for x in _laws(model, sites, hidden))
     has_site, has_unit = (group[:, None] == owner for owner in layout.groups)
 
+    site_means = sites[:, rank] * np.repeat(has_site, colours, 1)
+    couplings = site_means @ np.asarray(model.matrix) @ (hidden[:, rank] * has_unit).swapaxes(1, 2)
+
     totals = np.array([x.sum() for x in members], float)
     shares = (counts + (pooled_counts.T + 1) / (len(modes) + sizes[group])) / (totals[:, None] + 1)
     totals += 0.2 * totals.mean()
@@ -140,6 +147,7 @@ def fit(
         on_sites * np.asarray(model.units.per_colour(has_site)),
         on_units * has_unit,
         (of_sites * has_site).sum(-1, float) + (of_units * has_unit).sum(-1, float),
+        couplings * (group[:, None] != group),
         group,
     )
 

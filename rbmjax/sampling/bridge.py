@@ -1,7 +1,8 @@
 """Annealing from a `ProductMixture` to an RBM, in steps that cost little more than a Gibbs sweep.
 
 With z for a component and a part of each group, the law at the inverse temperature β is
-π(v, h) ∝ exp(−βE) Σ_z q(z, v, h)^(1−β). Given the component, the sum factorises over the groups.
+π(v, h) ∝ exp(−βE + t·h) Σ_z q(z, v, h)^(1−β). Given the component, the sum factorises over the
+groups. The tilt t is zero at both ends, and may be chosen freely in between.
 The parts act as further hidden units, and share the model's two matrix products.
 """
 
@@ -33,6 +34,21 @@ class Bridge(NamedTuple):
     group: Int[Array, "parts"]
 
 
+class Legs(NamedTuple):
+    """A path from β = 0 to 1, or back. Between two knots, √(1 − β) and t change evenly."""
+
+    root: Float[Array, "legs+1"]  # √(1 − β)
+    tilt: Float[Array, "legs+1 hidden"]
+    rung: Int[Array, "legs+1"]  # The steps taken so far.
+
+
+class Crossing(NamedTuple):
+    state: State
+    log_z: Float[Array, "chains"]  # ln Ẑ
+    gains: Float[Array, "chains legs"]  # Of the log-weight.
+    mean_hidden: Float[Array, "chains legs hidden"]
+
+
 def build(model: RBM, mixture: ProductMixture) -> Bridge:
     own = np.asarray(model.weights)
     fields = np.moveaxis(mixture.visible_field.reshape(-1, *own.shape[:-1]), 0, -1)
@@ -47,54 +63,72 @@ def build(model: RBM, mixture: ProductMixture) -> Bridge:
 
 
 @jax.jit
-def cross(
-    key: Array, bridge: Bridge, state: State, num_steps: int | Array, reverse: bool | Array = False
-) -> tuple[State, Float[Array, "chains"]]:
-    """Take (chains, units) states from β = 0 to 1, or in `reverse`. Returns them and their ln Ẑ.
+def cross(key: Array, bridge: Bridge, state: State, legs: Legs) -> Crossing:
+    """Take (chains, units) states along a path. One compiled program serves all of its lengths.
 
     From draws of the mixture, the mean of Ẑ is Z, and the chains weighted by Ẑ follow the model.
-    In reverse, from draws of the model, the mean of 1/Ẑ is 1/Z. The last two arguments are traced.
+    In reverse, from draws of the model, the mean of 1/Ẑ is 1/Z.
     """
     model, dtype = bridge.model, bridge.weights.dtype
-    count = model.num_hidden
+    count, bias = model.num_hidden, model.hidden_bias[:, None]
 
-    def rest_at(rung: Array) -> Array:
-        """1 − β. It falls slowly at the end, where the states that the mixture lacks come in."""
-        done = rung / num_steps
-        return (jnp.where(reverse, done, 1 - done) ** 2).astype(dtype)
-
-    def measure(inputs: Array, hidden: Array) -> tuple[_Terms, Array]:
-        values = hidden.astype(dtype)
+    def measure(inputs: Array, values: Array) -> tuple[_Terms, Array]:
         terms = _Terms.of(bridge, inputs[count:-1] + matmul(bridge.hidden_field, values))
-        units = (inputs[:count] + model.hidden_bias[:, None]) * values
-        return terms, matmul(jnp.ones(count, dtype), units) + inputs[-1] - terms.largest
+        units = matmul(jnp.ones(count, dtype), (inputs[:count] + bias) * values)
+        return terms, units + inputs[-1] - terms.largest
 
-    def advance(number: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        visible, hidden, total = carry
-        pick_key, hidden_key, visible_key = jax.random.split(jax.random.fold_in(key, number), 3)
-        before, rest = rest_at(number), rest_at(number + 1)
-        inputs = model.units.project_columns(visible, bridge.weights)
-        terms, excess = measure(inputs, hidden)
-        total += (before - rest) * (excess - offset) + terms.log_sum(rest) - terms.log_sum(before)
+    def walk(chains: State, leg: tuple[Legs, Legs]) -> tuple[State, tuple[Array, Array]]:
+        start, end = leg
+        length = jnp.maximum(end.rung - start.rung, 1).astype(dtype)
+        stride, slope = (end.root - start.root) / length, (end.tilt - start.tilt) / length
 
-        beta, chosen = 1 - rest, rest * _choose(pick_key, bridge, terms, rest)
-        field = beta * (inputs[:count] + model.hidden_bias[:, None])
-        field += matmul(bridge.hidden_field.T, chosen)
-        hidden = model.hidden_units.draw_columns(hidden_key, [field])
-        sources = [beta * hidden.astype(dtype), chosen, jnp.full_like(chosen[:1], beta)]
-        fields = matmul(bridge.weights.reshape(-1, len(inputs)), jnp.concatenate(sources))
-        fields = fields.reshape(model.num_visible, -1, len(total))
-        colours = [fields[:, colour] for colour in range(fields.shape[1])]
-        return model.units.draw_columns(visible_key, colours), hidden, total
+        def advance(rung: Array, carry: tuple[State, Array, Array]) -> tuple[State, Array, Array]:
+            (visible, hidden), gain, total = carry
+            left = (end.rung - 1 - rung).astype(dtype)
+            before, rest = ((end.root - n * stride) ** 2 for n in (left + 1, left))
+            inputs = model.units.project_columns(visible, bridge.weights)
+            values = hidden.astype(dtype)
+            terms, excess = measure(inputs, values)
+            gain += (before - rest) * (excess - offset) + matmul(slope, values)
+            gain += terms.log_sum(rest) - terms.log_sum(before)
+            tilt = end.tilt - left * slope
+            moved = _sweep(jax.random.fold_in(key, rung), bridge, inputs, terms, rest, tilt)
+            return moved, gain, total + values
 
-    visible, hidden = map(columns.from_rows, state)
-    # The sum is kept near zero, where float32 resolves its small terms.
-    offset = measure(model.units.project_columns(visible, bridge.weights), hidden)[1]
-    start = visible, hidden, jnp.zeros_like(offset)
-    visible, hidden, total = lax.fori_loop(0, num_steps, advance, start)
+        zeros = jnp.zeros(chains.hidden.shape, dtype)
+        chains, gain, total = lax.fori_loop(
+            start.rung, end.rung, advance, (chains, zeros[0], zeros)
+        )
+        return chains, (gain, total / length)
+
+    chains = State(*map(columns.from_rows, state))
+    # The sums are kept near zero, where float32 resolves their small terms.
+    inputs = model.units.project_columns(chains.visible, bridge.weights)
+    offset = measure(inputs, chains.hidden.astype(dtype))[1]
+    ends = Legs(*(x[:-1] for x in legs)), Legs(*(x[1:] for x in legs))
+    chains, (gains, means) = lax.scan(walk, chains, ends)
     # At β = 1 every value of z counts once.
     values_of_z = jnp.log(len(bridge.offset)) + jnp.log((bridge.members >= 0).sum(0)).sum()
-    return State(visible.T, hidden.T), offset + jnp.where(reverse, -total, total) - values_of_z
+    log_z = offset + (legs.root[0] - legs.root[-1]) * gains.sum(0) - values_of_z
+    gains -= jnp.diff(legs.root**2)[:, None] * offset
+    return Crossing(State(*(x.T for x in chains)), log_z, gains.T, jnp.moveaxis(means, -1, 0))
+
+
+def _sweep(
+    key: Array, bridge: Bridge, inputs: Array, terms: "_Terms", rest: Array, tilt: Array
+) -> State:
+    """Draw z, h and v in turn, at 1 − β = `rest`. Chains are columns."""
+    model, beta = bridge.model, 1 - rest
+    pick_key, hidden_key, visible_key = jax.random.split(key, 3)
+    chosen = rest * _choose(pick_key, bridge, terms, rest)
+    field = beta * inputs[: model.num_hidden] + (beta * model.hidden_bias + tilt)[:, None]
+    field += matmul(bridge.hidden_field.T, chosen)
+    hidden = model.hidden_units.draw_columns(hidden_key, [field])
+    sources = [beta * hidden.astype(field.dtype), chosen, jnp.full_like(chosen[:1], beta)]
+    fields = matmul(bridge.weights.reshape(-1, len(inputs)), jnp.concatenate(sources))
+    fields = fields.reshape(model.num_visible, -1, fields.shape[-1])
+    colours = [fields[:, colour] for colour in range(fields.shape[1])]
+    return State(model.units.draw_columns(visible_key, colours), hidden)
 
 
 class _Terms(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize
 from scipy.special import log_softmax, softmax
 
-from rbmjax.analysis.equilibrium.annealing.passes import Ends
+from rbmjax.analysis.equilibrium.annealing.passes import Ends, find_chances
 from rbmjax.model import RBM
 from rbmjax.model.product_mixture import ProductMixture
 
@@ -46,8 +46,7 @@ class Balance(NamedTuple):
 def find_balance(model: RBM, mixture: ProductMixture, ends: Ends) -> Balance:
     visible, hidden, log_weights = (x[:_MOST_CHAINS] for x in ends)
     count, shape = len(visible), mixture.part_log_weights.shape
-    sites = np.asarray(model.units.embed(visible)).reshape(count, -1)
-    chances = mixture.weigh(sites, hidden)[1]
+    chances = find_chances(model, mixture, visible, hidden)
     if not (np.isfinite(log_weights).all() and np.isfinite(chances).all()):
         return Balance(np.zeros(shape[0]), np.zeros(shape), 0, 0)
     columns = [chances[..., mixture.group == 0].sum(2), chances.sum(1)]

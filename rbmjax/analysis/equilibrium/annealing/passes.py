@@ -1,12 +1,15 @@
-"""One block of chains, annealed in one direction."""
+"""Blocks of chains, annealed in one direction."""
 
 from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 from scipy.special import softmax
 
+from rbmjax.analysis.equilibrium.annealing import contest
+from rbmjax.analysis.equilibrium.annealing.route import Route, Trace
 from rbmjax.core.blocks import blocks, join, take
 from rbmjax.core.devices import gather
 from rbmjax.core.stream import host_generator
@@ -25,37 +28,62 @@ class Ends(NamedTuple):
     log_weights: np.ndarray
 
 
+class Plan(NamedTuple):
+    """Where chains start, and the way that they take."""
+
+    mixture: ProductMixture
+    route: Route
+
+
 def climb(
-    key: Array, model: RBM, mixture: ProductMixture, num_steps: int, count: int, size: int
-) -> Ends:
+    key: Array, model: RBM, plan: Plan, num_steps: int, count: int, size: int
+) -> tuple[Ends, Trace]:
     """Anneal `count` fresh draws of the mixture, `size` at a time."""
-    path, rng, parts = bridge.build(model, mixture), host_generator(key), []
-    for number, (_, own) in enumerate(blocks(count, size)):
+    laid_out, legs = bridge.build(model, plan.mixture), plan.route.legs(num_steps)
+    rng, parts = host_generator(key), []
+    if contest.matters(rng, plan.mixture):
+        choices, bonus = contest.hold(rng, plan.mixture, count)
+    else:
+        choices, bonus = plan.mixture.draw(rng, count), np.zeros(count)
+    for number, (index, own) in enumerate(blocks(count, size)):
         draw_key, run_key = jax.random.split(jax.random.fold_in(key, number))
-        on_sites, on_units = mixture.draw_fields(rng, size)
+        on_sites, on_units = plan.mixture.fields(take(choices, index))
         chains = annealing.State(
             draw(draw_key, model.units, on_sites), model.hidden_units.draw_on_host(rng, on_units)
         )
-        chains, log_weights = take(
-            bridge.cross(run_key, path, chains, num_steps, False), slice(own)
-        )
-        parts.append(Ends(chains.visible, chains.hidden, log_weights.astype(float)))
-    return join(parts)
+        parts.append(take(bridge.cross(run_key, laid_out, chains, legs), slice(own)))
+    (visible, hidden), log_z, *trace = join(parts)
+    return Ends(visible, hidden, log_z + bonus), Trace(*trace)
 
 
 def descend(
-    key: Array, model: RBM, mixture: ProductMixture, num_steps: int, states: np.ndarray, size: int
+    key: Array, model: RBM, plan: Plan, num_steps: int, states: np.ndarray, size: int
 ) -> np.ndarray:
     """The ln Ẑ of a chain in reverse from each visible state, `size` at a time.
 
     ln Ẑ − ln Z is by how many nats too seldom forward chains end at that state.
     """
-    path, parts = bridge.build(model, mixture), []
+    laid_out, legs = bridge.build(model, plan.mixture), plan.route.legs(num_steps, reverse=True)
+    rng, parts = host_generator(key), []
+    has_contest = contest.matters(rng, plan.mixture)
     for number, (index, own) in enumerate(blocks(len(states), size)):
         hidden_key, run_key = jax.random.split(jax.random.fold_in(key, number))
         chains = complete(hidden_key, model, states[index])
-        parts.append(take(bridge.cross(run_key, path, chains, num_steps, True)[1], slice(own)))
-    return np.concatenate(parts).astype(float)
+        chains, log_z = gather(bridge.cross(run_key, laid_out, chains, legs)[:2])
+        log_z = np.asarray(log_z, float)
+        if has_contest:
+            winners = plan.mixture.draw_given(rng, find_chances(model, plan.mixture, *chains))
+            log_z += contest.replay(rng, plan.mixture, winners)
+        parts.append(log_z[:own])
+    return np.concatenate(parts)
+
+
+def find_chances(
+    model: RBM, mixture: ProductMixture, visible: ArrayLike, hidden: ArrayLike
+) -> np.ndarray:
+    """(states, components, parts): how likely each state is to come from each."""
+    sites = np.asarray(model.units.embed(visible))
+    return mixture.weigh(sites.reshape(len(sites), -1), np.asarray(hidden))[1]
 
 
 def forward(

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from rbmjax.analysis.equilibrium.annealing.balance import Balance, find_balance
 from rbmjax.analysis.equilibrium.annealing.config import BUDGET, AnnealingConfig
-from rbmjax.analysis.equilibrium.annealing.passes import Ends, climb, descend
+from rbmjax.analysis.equilibrium.annealing.passes import Ends, Plan, climb, descend
 from rbmjax.analysis.equilibrium.annealing.result import (
     FEWEST_SAMPLES,
     LARGEST_GAP,
@@ -18,6 +18,7 @@ from rbmjax.analysis.equilibrium.annealing.result import (
     Annealed,
     assess,
 )
+from rbmjax.analysis.equilibrium.annealing.route import Route, Trace
 from rbmjax.core.blocks import BLOCK_SIZE, join
 from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import effective_samples, log_mean
@@ -29,11 +30,13 @@ from rbmjax.modes.rows import guiding_rows
 from rbmjax.modes.search import find_modes
 
 _PILOT_STEPS, _SCREENING_STEPS = 100, 30
-_MOST_PILOTS = 8
+_MOST_PILOTS, _MOST_LESSONS = 8, 6
 _PILOT_SHARE = 0.25  # Of the budget.
 _LONG = 400  # Steps, from which a quarter of a block runs at a time.
 _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
-_GOOD_VARIANCE = 0.6  # Of the log-weights. Below about 1, more chains beat more steps.
+_GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
+_SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
+_CLEARLY = 0.7
 _MOST_SEARCHES = 8
 
 
@@ -42,7 +45,7 @@ def anneal(
 ) -> Annealed:
     """Annealed importance sampling, forward and in reverse. `data` help to find the modes.
 
-    Short pilot runs weigh the mixture's components, add any that it lacks, and choose the steps.
+    Short pilot runs weigh the mixture's components, add any that it lacks, and choose the route.
 
     >>> import jax.numpy as jnp
     >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
@@ -68,7 +71,7 @@ def anneal(
 
 
 class _Annealing:
-    """The mixture as it stands, and the sweeps that are left."""
+    """The plan as it stands, and the sweeps that are left."""
 
     def __init__(
         self, key: Array, model: RBM, rows: np.ndarray | None, config: AnnealingConfig
@@ -81,41 +84,41 @@ class _Annealing:
         )
         count = config.num_components  # A quarter are kept for modes that the first sketch misses.
         self._sketches = sketch_states(self._next(), model, self._modes, count - count // 4, count)
-        self._mixture = self._sketches[0]
+        self._plan = Plan(self._sketches[0], Route.straight(model))
 
     def tune(self) -> int:
         """Run the pilots, and return the number of steps for the main run."""
         steps = min(self._config.num_steps or _PILOT_STEPS, _PILOT_STEPS)
         reserve = (1 - _PILOT_SHARE) * self._budget
-        tried = []
+        tried: list[tuple[Plan, Ends, Balance]] = []
         for sketch in self._sketches:
-            self._mixture = sketch
+            self._plan = Plan(sketch, Route.straight(self._model))
             ends, balance = self._pilot(steps)
-            tried.append((self._mixture, ends, balance))
-            if balance.remaining < _GOOD_VARIANCE:
+            # A pilot is noisy, so a sketch is kept unless a later one is clearly better.
+            if not tried or balance.remaining < _CLEARLY * tried[-1][2].remaining:
+                tried.append((self._plan, ends, balance))
+            if balance.remaining < _SMALL_VARIANCE:
                 break
-        self._mixture, ends, balance = min(tried, key=lambda trial: trial[2].remaining)
-        if self._screen(log_mean(ends.log_weights)[0]):
-            ends, balance = self._pilot(steps)
+        self._plan, ends, balance = tried[-1]
+        if self._screen(log_mean(ends.log_weights)[0]) or balance.remaining > _GOOD_VARIANCE:
+            balance = self._pilot(steps)[1]
         for _ in range(_MOST_PILOTS):
             if balance.explained < 0.3 + balance.remaining / 2 or self._budget < reserve:
                 break
-            ends, balance = self._pilot(steps)
+            balance = self._pilot(steps)[1]
         return self._config.num_steps or self._steps_for(balance, steps)
 
     def measure(self, num_steps: int) -> Annealed:
-        """The main run. The mixture's weights go on learning, from earlier chains only."""
+        """The main run. The plan goes on learning, from earlier chains only, which adds no bias."""
         rounds: list[Ends] = []
         while not rounds or self._wants_more(rounds, num_steps):
-            count = self._round
-            if rounds:  # The last may be short.
-                count = min(count, self._chains_left(num_steps))
-            rounds.append(self._climb(num_steps, count))
-            if count == self._round and len(rounds) <= _MOST_PILOTS:
-                balance = find_balance(self._model, self._mixture, rounds[-1])
-                self._mixture = balance.apply(self._mixture, 1 / (1 + len(rounds) / 2))
+            count = min(self._round, self._chains_left(num_steps)) if rounds else self._round
+            ends, trace = self._climb(num_steps, count)
+            rounds.append(ends)
+            if len(rounds) <= _MOST_LESSONS and self._wants_more(rounds, num_steps):
+                balance = self._learn(ends, trace, 1 / (1 + len(rounds) / 3))
                 longer = self._steps_for(balance, num_steps)
-                if len(rounds) == 1 and longer > 2.5 * num_steps and self.can_afford(longer):
+                if len(rounds) == 1 and longer > 2 * num_steps and self.can_afford(longer):
                     rounds, num_steps = [], longer
         return self._check(join(rounds), num_steps)
 
@@ -150,33 +153,38 @@ class _Annealing:
         noise = 0.5 / np.sqrt(samples)  # The standard error of a mass of one half.
         return self._chains_left(num_steps) > 0 and noise > self._config.target_error
 
-    def _climb(self, num_steps: int, count: int) -> Ends:
+    def _climb(self, num_steps: int, count: int) -> tuple[Ends, Trace]:
         self._budget -= count * num_steps
         size = self._size(num_steps)
-        return climb(self._next(), self._model, self._mixture, num_steps, count, size)
+        return climb(self._next(), self._model, self._plan, num_steps, count, size)
 
     def _descend(self, num_steps: int, states: np.ndarray) -> np.ndarray:
         self._budget -= len(states) * num_steps
         size = self._size(num_steps)
-        return descend(self._next(), self._model, self._mixture, num_steps, states, size)
+        return descend(self._next(), self._model, self._plan, num_steps, states, size)
 
     def _pilot(self, num_steps: int) -> tuple[Ends, Balance]:
-        ends = self._climb(num_steps, self._round)
-        balance = find_balance(self._model, self._mixture, ends)
-        self._mixture = balance.apply(self._mixture)
-        return ends, balance
+        ends, trace = self._climb(num_steps, self._round)
+        return ends, self._learn(ends, trace, 1)
+
+    def _learn(self, ends: Ends, trace: Trace, gain: float) -> Balance:
+        mixture, route = self._plan
+        balance = find_balance(self._model, mixture, ends)
+        if balance.remaining > _SMALL_VARIANCE:
+            route = route.learn(trace, gain)
+        self._plan = Plan(balance.apply(mixture, gain), route)
+        return balance
 
     def _screen(self, log_z: float) -> bool:
         """Sort the modes' states, those least reached first. True if some then got components."""
         shortfall = self._descend(_SCREENING_STEPS, self._modes) - log_z
         self._modes = self._modes[np.argsort(-shortfall)]
         count = min(np.sum(shortfall > np.log(self._round)), len(shortfall) // 16)
-        room = self._config.num_components // 4
-        if count == 0 or room == 0 or len(self._mixture.group) > 1:
+        mixture, room = self._plan.mixture, self._config.num_components // 4
+        if count == 0 or room == 0 or len(mixture.group) > 1:
             return False
-        self._mixture = add_modes(
-            self._next(), self._model, self._mixture, self._modes[:count], room
-        )
+        mixture = add_modes(self._next(), self._model, mixture, self._modes[:count], room)
+        self._plan = self._plan._replace(mixture=mixture)
         self._modes = self._modes[np.argsort(-self._descend(_SCREENING_STEPS, self._modes))]
         return True
 
