@@ -106,7 +106,8 @@ def cross(key: Array, bridge: Bridge, state: State, legs: Legs) -> Crossing:
     inputs = model.units.project_columns(chains.visible, bridge.weights)
     offset = measure(inputs, chains.hidden.astype(dtype))[1]
     ends = Legs(*(x[:-1] for x in legs)), Legs(*(x[1:] for x in legs))
-    chains, (gains, means) = lax.scan(walk, chains, ends)
+    chains, recorded = lax.scan(walk, chains, ends)
+    gains, means = recorded
     # At β = 1 every value of z counts once.
     values_of_z = jnp.log(len(bridge.offset)) + jnp.log((bridge.members >= 0).sum(0)).sum()
     log_z = offset + (legs.root[0] - legs.root[-1]) * gains.sum(0) - values_of_z

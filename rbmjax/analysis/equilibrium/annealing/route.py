@@ -45,7 +45,7 @@ class Route(NamedTuple):
         root, tilt = ((blend @ x).astype(self.tilt.dtype) for x in (_ROOTS, self.tilt))
         if reverse:
             root, tilt, rung = root[::-1], tilt[::-1], num_steps - rung[::-1]
-        return Legs(root, tilt, rung)  # type: ignore[arg-type]
+        return Legs(root, tilt, rung)
 
     def learn(self, trace: Trace, gain: float = 1.0) -> "Route":
         """The route with a share `gain` of the correction that a `trace` along it suggests."""
