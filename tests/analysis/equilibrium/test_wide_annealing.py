@@ -16,7 +16,7 @@ from rbmjax.analysis.equilibrium.annealing.route import Route
 from rbmjax.core.estimate import log_mean
 from rbmjax.model import exact
 from rbmjax.modes.products import add_modes, fit, observe, sketch_states, whole_rows
-from tests.reference import Enumeration, two_modes
+from tests.reference import Enumeration, random_model, two_modes
 
 BRIEF = AnnealingConfig(target_error=0.015, effort=0.25)
 BLOCKS = random_product(np.random.default_rng(0), 12, (12, 4))
@@ -74,15 +74,14 @@ def test_a_failure_has_honest_errors_and_its_advice_mends_it(key):
 
 
 @pytest.mark.parametrize(
-    ("coupling", "config", "expected"),
+    ("model", "config", "expected"),
     [
-        (0.35, replace(BRIEF, num_components=1, effort=0.02), "effort"),
-        (0.14, AnnealingConfig(1, num_steps=2, effort=0.1), "steps"),
-        (0.35, AnnealingConfig(1, target_error=0.2, effort=0.25), "target-error"),
+        (two_modes()[0], replace(BRIEF, num_components=1, effort=0.02), "effort"),
+        (random_model(120, 8, scale=0.3), replace(BRIEF, num_steps=1), "steps"),
+        (two_modes()[0], AnnealingConfig(1, target_error=0.2, effort=0.25), "target-error"),
     ],
 )
-def test_the_advice_on_uneven_weights_helps(key, coupling, config, expected):
-    model, _ = two_modes(coupling=coupling, field=0.03 if expected == "steps" else 0.008)
+def test_the_advice_on_uneven_weights_helps(key, model, config, expected):
     option, config = follow(analysis.anneal(key, model, config=config), config)
     after = analysis.anneal(key, model, config=config)
     assert option == expected and after.verdict.reliable
