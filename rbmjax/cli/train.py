@@ -42,6 +42,7 @@ def command(
     optimizer: OptimizerName | None = None,
     l2: float | None = None,
     l1: float | None = None,
+    sparsity: float | None = None,
     settling: float | None = None,
     centered: Annotated[bool | None, Parameter(negative="--no-centered")] = None,
     averaging: float | None = None,
@@ -58,6 +59,7 @@ def command(
     directions: Path | None = None,
     stiffness: float | None = None,
     spacing: float | None = None,
+    balance: Annotated[bool | None, Parameter(negative="--no-balance")] = None,
     check: Annotated[bool, Parameter(negative="--no-check")] = True,
     mixing: Annotated[bool, Parameter(negative="--no-mixing")] = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
@@ -74,18 +76,19 @@ def command(
         data: A data file, an alignment, a folder of pictures, or a built-in set such as clusters2d.
         out: The run folder.
         method: The estimator of the model term. By default auto chooses it and its settings.
-        hidden: Hidden units. 100 by default, and for sequences up to six for each site.
+        hidden: Hidden units. 100, or more as the data and the minutes allow.
         updates: The length of the run. 5,000 by default.
         minutes: The wall time of the whole command instead.
-        sweeps: Per update: 1 for jump, tethered and pt, 2 for ptt, 10 for the others.
-        chains: 500, but as the windows need for tethered, the batch for cd, 200 a level for pt.
-        batch: Rows per update. 500 by default.
-        rate: The learning rate: 0.1 for whitened, 0.01 for sgd, 0.001 for adam.
+        sweeps: Per update: measured by steered, 1 for jump, tethered and pt, 2 for ptt, else 10.
+        chains: 128 for steered, as needed for tethered, the batch for cd, 200 for pt, else 500.
+        batch: Rows per update. 500, but auto chooses 128.
+        rate: The rate: 0.1 for whitened, 0.01 for sgd, 0.001 for adam, 0.005 for normalized.
         resume: Go on with the run, with its stored settings. A larger budget extends it.
         seed: Of all random numbers. 0 by default.
-        optimizer: whitened by default.
+        optimizer: whitened, but auto chooses normalized unless a rate is given.
         l2: The penalty on the squared weights. By default 2 over the number of rows.
         l1: That on their absolute values. By default 4 over the rows (4√q for Potts), to 0.001.
+        sparsity: That on ln(1 + |weight|), in their place. auto chooses it from the rows.
         settling: The last share of the run, in which the rate falls to zero. 0.5 by default.
         centered: Optimise in centred coordinates, as by default.
         averaging: The model is the mean over about this last share of the updates. 0 is off.
@@ -102,6 +105,7 @@ def command(
         directions: An .npy file with one per row, instead of the principal components.
         stiffness: Of the tether. By default 100 times the number of sites.
         spacing: Between its windows. By default as fine as the chains allow.
+        balance: Have the check correct the weights of the clusters, as it does with auto.
         check: Anneal the final model for a verdict, as by default.
         mixing: Log the mixing time, which tells the regime, as by default.
         checkpoint_seconds: The time between checkpoints.
@@ -139,6 +143,8 @@ def command(
         learning_rate=rate,
         l2=l2,
         l1=l1,
+        sparsity=sparsity,
+        balance=balance,
         settling=settling,
         centered=centered,
         averaging=averaging,

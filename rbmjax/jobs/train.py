@@ -97,6 +97,8 @@ def train(
     given, objects = gather_settings(config, settings | own)
     objects = replace(objects, initial=open_initial(initial, earlier))
     config = choose_config(given, earlier)
+    if config.balance and not check:
+        raise InputError("the final check does the balancing: keep the check, or leave balance out")
     budget = Budget(config, clock, check)
 
     training = preparation.read_training(data, sample_weights, config.identity, progress)
@@ -110,7 +112,7 @@ def train(
         objects = replace(objects, initial=fitted)
     description = describe(config, training.dataset, objects, earlier)
     if earlier is None:
-        choice = preparation.choose_settings(config, training, objects)
+        choice = preparation.choose_settings(config, given, training, objects)
     else:
         choice = Choice(**earlier.description["choice"])
     asked, config = config, replace(config, **choice.settings)
@@ -119,9 +121,10 @@ def train(
     trainer = preparation.make_trainer(config, training, resolved, objects, held_out, devices)
     state = preparation.first_state(config, training, trainer, objects)
     test_rows = None if test is None else load_for(state.model, test).visible
-    num_sweeps = resolved.settings.get("num_sweeps") if mixing else None
+    usual_sweeps = resolved.settings.get("num_sweeps") or 1  # Unless the estimator logs its own.
+    num_sweeps = usual_sweeps if mixing and "num_sweeps" in resolved.settings else None
     num_chains = resolved.settings.get("num_chains") or count_chains(state) or config.batch_size
-    budget.sweeps_per_update = num_chains * resolved.settings.get("num_sweeps", 1)
+    budget.sweeps_per_update = num_chains * usual_sweeps
     is_tied = any(x is not None for x in (objects.estimator, *objects.of_method.values()))
     facts = training.num_rows, out is not None, is_tied, objects.initial is not None
     attempt = Attempt(asked, choice.settings, num_chains, *facts)

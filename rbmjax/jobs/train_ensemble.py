@@ -16,7 +16,7 @@ from rbmjax.runs.terminal import progress_bar
 from rbmjax.training import ensemble_chunks, make_plan
 from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES
 
-_OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate"
+_OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate", "balance"
 
 
 class Member(NamedTuple):
@@ -55,7 +55,10 @@ def train_ensemble(
     training = preparation.read_training(data, sample_weights, config.identity, progress)
     config = preparation.with_default_hidden(config, given, training, None)
     preparation.require_room(config, training)
-    config = replace(config, **preparation.choose_settings(config, training, objects).settings)
+    if learning_rates is not None:  # They are rates for the optimiser of the config.
+        given |= {"optimizer": config.optimizer}
+    choice = preparation.choose_settings(config, given, training, objects)
+    config = replace(config, **choice.settings)
     method = preparation.resolve_method(config, objects)
     trainer = preparation.make_trainer(config, training, method, objects)
     base = config.learning_rate or DEFAULT_RATES[config.optimizer]

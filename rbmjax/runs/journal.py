@@ -8,7 +8,9 @@ import numpy as np
 from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
+from rbmjax.model import RBM
 from rbmjax.runs.budget import Budget
+from rbmjax.runs.finish import anneal_last
 from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, find_regime, probe_mixing
 from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
@@ -87,13 +89,17 @@ class Journal:
             lambda effort: anneal(key, model, rows, check_config(effort)).is_roughly_right,
         )
 
-    def conclude(self, chunk: Chunk) -> None:
-        """Judge the final model. Its likelihoods take the place of the rough ones."""
-        model, rows = chunk.model, self._rows
-        effort = self._budget.effort(model, rows)
-        outcome, failures = examine(
-            _key(chunk), model, rows, chunk.metrics, self._clusters, effort, self._structure
+    def conclude(self, chunk: Chunk) -> RBM:
+        """Judge the final model, and return it, balanced if the run asks for that.
+
+        Its likelihoods take the place of the rough ones.
+        """
+        rows, clusters = self._rows, self._clusters
+        cells = clusters.cells if self._attempt.used.balance else None
+        model, annealed, effort, moved = anneal_last(
+            _key(chunk), chunk.model, rows, cells, self._budget
         )
+        outcome, failures = examine(model, annealed, rows, chunk.metrics, clusters, self._structure)
         self.metrics[-1] |= {"log_z_error": outcome.log_z_error} | {
             name: -mean_free_energy(model, visible) - outcome.log_z
             for name, visible in self._sets.items()
@@ -105,9 +111,11 @@ class Journal:
             "model_masses": outcome.model_masses.tolist(),
             "data_masses": outcome.data_masses.tolist(),
             "effort": effort,
+            "balanced_from": None if moved is None else moved.tolist(),
         }
         if failures:
             self.outcome |= self._advice(failures, len(outcome.data_masses), effort)
+        return model
 
     def _advice(
         self, failures: dict[Failure, str], num_clusters: int, effort: float
@@ -150,8 +158,9 @@ class Journal:
             return {}
         with self._budget.spending("probes"):
             key, model = jax.random.fold_in(_key(chunk), 2**31), chunk.model
+            num_sweeps = int(chunk.metrics.get("sweeps", self._num_sweeps))
             most = self._budget.probe_sweeps(model, self._rows)
-            found = probe_mixing(key, model, self._rows, self._num_sweeps, chunk.age, most)
+            found = probe_mixing(key, model, self._rows, num_sweeps, chunk.age, most)
             is_blank = self._structure.is_negligible(self._structure.highest_gain(model))
         return found | {"learnt_nothing": int(is_blank)}
 

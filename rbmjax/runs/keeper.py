@@ -87,6 +87,10 @@ class Keeper:
             with self.budget.spending("models"):
                 self._write(self.run.keep_model, chunk.age, chunk.model)
 
+    def conclude(self, chunk: Chunk) -> None:
+        """Keep the model that the final check has judged. Training would go on from the chunk's."""
+        self._write(self.run.keep_model, chunk.age, self.journal.conclude(chunk))
+
     def checkpoint(self, chunk: Chunk, interval: float) -> None:
         """Save if `interval` seconds have passed and the budget allows it. 0 saves in any case."""
         is_due = self.budget.seconds - self._saved_at >= interval

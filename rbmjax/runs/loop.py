@@ -30,7 +30,7 @@ def run_to_the_end(
         if phase == "done" and budget.check:
             show("checking the model", None)
             with budget.spending("check"):
-                keeper.journal.conclude(chunk)
+                keeper.conclude(chunk)
         elif not must_stop and budget.is_trial_due():
             keeper.journal.try_check(chunk)
         keeper.checkpoint(chunk, 0 if phase == "done" or must_stop else checkpoint_seconds)

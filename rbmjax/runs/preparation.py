@@ -86,10 +86,8 @@ def with_default_hidden(
     """Unless they are `given`, the hidden units of the initial model, or as the data suggest."""
     if "num_hidden" in given:
         return config
-    count = (
-        initial.num_hidden if initial else auto.default_hidden(training.shape, training.num_rows)
-    )
-    return replace(config, num_hidden=count)
+    count = auto.default_hidden(training.shape, training.num_rows, config.minutes)
+    return replace(config, num_hidden=initial.num_hidden if initial else count)
 
 
 def require_room(config: TrainConfig, training: TrainingData) -> None:
@@ -106,10 +104,11 @@ def require_room(config: TrainConfig, training: TrainingData) -> None:
     require_memory(size, "training", f"lower the {largest}", InputError)
 
 
-def choose_settings(config: TrainConfig, training: TrainingData, objects: Objects) -> Choice:
-    """What `auto` chooses."""
-    shape, clusters = training.shape, training.clusters
-    return auto.decide(config, shape, training.num_rows, clusters, objects.of_method)
+def choose_settings(
+    config: TrainConfig, given: dict[str, Any], training: TrainingData, objects: Objects
+) -> Choice:
+    """What `auto` chooses, of the settings that are not `given`."""
+    return auto.decide(config, given, training.shape, training.num_rows, objects.of_method)
 
 
 def resolve_method(config: TrainConfig, objects: Objects) -> Resolved:
@@ -132,7 +131,7 @@ def make_trainer(
     return Trainer(
         method.estimator,
         optax.chain(
-            make_penalty(config, training.num_rows, math.prod(training.shape[1:])),
+            make_penalty(config, training.num_rows, training.components.mean),
             objects.optimizer or make_optimizer(config, training.components),
         ),
         training.dataset.visible,

@@ -14,13 +14,16 @@ from rbmjax.training.estimators.pcd import pcd
 from rbmjax.training.estimators.pt import pt
 from rbmjax.training.estimators.ptt import ptt
 from rbmjax.training.estimators.rdm import rdm
+from rbmjax.training.estimators.steered import steered
 from rbmjax.training.estimators.tap import tap
 from rbmjax.training.estimators.tethered import tethered
 from rbmjax.training.loop import Chunk, Trainer
 from rbmjax.training.loss import likelihood_loss
 from rbmjax.training.lowrank.fit import fit_low_rank
+from rbmjax.training.normalized import normalized_sgd
 from rbmjax.training.optimizers import (
     average_iterates,
+    penalize_density,
     penalize_weights,
     scale_hidden_bias,
     whiten_visible,
@@ -57,13 +60,16 @@ __all__ = [
     "likelihood_loss",
     "make_plan",
     "make_update",
+    "normalized_sgd",
     "pcd",
+    "penalize_density",
     "penalize_weights",
     "probe_mixing",
     "pt",
     "ptt",
     "rdm",
     "scale_hidden_bias",
+    "steered",
     "tap",
     "tethered",
     "whiten_visible",

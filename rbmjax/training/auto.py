@@ -1,19 +1,21 @@
-"""The method `auto`: choose a method and its settings from the data, and say why."""
+"""The method `auto`: choose the settings from the data and the budget, and say why.
+
+What cannot be known beforehand, the estimator `steered` measures as the run goes.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbmjax.modes.clusters import Clusters, find_clusters
 from rbmjax.training.config import TrainConfig
 from rbmjax.training.methods import AUTO, implied_by
 
-_ONE_CLOUD, _FAR_APART = 0.45, 0.8  # Separations of the data's clusters.
-_MOST_JUMPING_UNITS = 150, 1000  # At those separations. Jumps of more hidden units are refused.
-_FEW_UNITS = 32
+_QUICK_BATCH = 128
+_WEIGHTS_PER_MINUTE = 50_000  # That two CPU cores can train well.
+_MOST_BINARY_HIDDEN, _MOST_POTTS_HIDDEN = 500, 1000
 _OVERFITTING = 5.0  # Weights per row, which is about the nats by which a fit flatters itself.
 _FEWEST_ROWS_TO_SPLIT = 50
 
@@ -25,15 +27,31 @@ class Choice(NamedTuple):
     reasons: list[str]
 
 
-def default_hidden(shape: tuple[int, ...], num_rows: float) -> int:
+def default_hidden(shape: tuple[int, ...], num_rows: float, minutes: float | None = None) -> int:
     """For rows of the `shape` (sites, *q). A pair of Potts sites needs units of its own.
 
-    >>> default_hidden((805,), 4000), default_hidden((112, 21), 27_000)
-    (100, 672)
+    Binary sites get up to three units each, if there are the `minutes` to train them.
+
+    >>> default_hidden((805,), 4000), default_hidden((805,), 4000, minutes=5)
+    (100, 310)
+    >>> default_hidden((112, 21), 27_000)
+    672
     """
-    if len(shape) == 1:
-        return TrainConfig.num_hidden
-    return int(np.clip(min(6 * shape[0], num_rows / 10), TrainConfig.num_hidden, 1000))
+    fewest = TrainConfig.num_hidden
+    if len(shape) > 1:
+        return int(np.clip(min(6 * shape[0], num_rows / 10), fewest, _MOST_POTTS_HIDDEN))
+    affordable = _WEIGHTS_PER_MINUTE * (minutes or 0) / shape[0]
+    return int(np.clip(min(3 * shape[0], num_rows / 5, affordable), fewest, _MOST_BINARY_HIDDEN))
+
+
+def default_sparsity(shape: tuple[int, ...], num_rows: float) -> float:
+    """A prior, which fades as one over the rows, but is never much above the gradient's noise.
+
+    >>> default_sparsity((805,), 4000), default_sparsity((805,), 100)
+    (0.005, 0.05)
+    """
+    prior, noise = (20, 0.5) if len(shape) == 1 else (40, 0.25)
+    return float(f"{min(prior / num_rows, noise / math.sqrt(num_rows)):.2g}")
 
 
 def choose(
@@ -41,17 +59,21 @@ def choose(
 ) -> Choice:
     """What `auto` makes of rows that stand for a set of `num_rows`. It overrules no setting."""
     objects = {"directions": True} if has_directions else {}
-    return decide(config, embedded.shape[1:], num_rows, find_clusters(embedded), objects)
+    given = [name for name, value in asdict(config).items() if value is not None]
+    return decide(config, given, embedded.shape[1:], num_rows, objects)
 
 
 def decide(
     config: TrainConfig,
+    given: Collection[str],
     shape: tuple[int, ...],
     num_rows: float,
-    clusters: Clusters,
     objects: Mapping[str, Any],
 ) -> Choice:
-    """`choose` for rows of the `shape` (sites, *q). `objects` are settings beside the config."""
+    """`choose` for rows of the `shape` (sites, *q). It leaves the `given` settings alone.
+
+    `objects` are settings beside the config.
+    """
     if config.method != AUTO:
         return Choice({}, [])
     weights_per_row = math.prod(shape) * config.num_hidden / num_rows
@@ -60,8 +82,11 @@ def decide(
     if telling:
         decisions = [("method", method, f"the setting {telling[0]} was given")]
     else:
-        decisions = _method(config, clusters, is_potts=len(shape) > 1)
-    may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
+        why = "it measures how well its chains mix, and sets their sweeps, jumps and rate by that"
+        decisions, sparsity = [("method", "steered", why)], default_sparsity(shape, num_rows)
+        decisions += [x for x in _for_steered(config, given, sparsity) if x[0] not in given]
+    is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
+    may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1 and not is_sparse
     validates = config.validation is None and may_split and weights_per_row > _OVERFITTING
     if validates:
         why = f"with {weights_per_row:,.0f} weights per row the model can overfit"
@@ -76,29 +101,21 @@ def decide(
     )
 
 
-def _method(config: TrainConfig, clusters: Clusters, is_potts: bool) -> list[_Decision]:
-    cells, separation = clusters.cells, clusters.separation
-    found = f"the data have no clear clusters (separation {separation:.2f})"
-    if separation > _ONE_CLOUD:
-        found = f"the data fall into {len(cells.centers)} clusters (separation {separation:.2f})"
-        reason = f"{found}, between which Gibbs chains would stop moving"
-    else:
-        reason = f"{found}, but few hidden units grow strong and trap Gibbs chains"
-    if config.num_hidden > np.interp(separation, [_ONE_CLOUD, _FAR_APART], _MOST_JUMPING_UNITS):
-        why = f"{found}, and jumps of so many hidden units would be refused"
-        return [("method", "pcd", why), *(_wide_potts(config) if is_potts else [])]
-    share = round(float(np.interp(separation, [_ONE_CLOUD, _FAR_APART], [0.1, 1])), 1)
-    why = "the wider the gaps between clusters, the more jumps are worth their time"
-    decisions: list[_Decision] = [("method", "jump", reason), ("jumping", share, why)]
-    if config.num_chains is None and config.num_hidden <= _FEW_UNITS:
-        why = "so few hidden units gain more from quick updates than from quiet ones"
-        decisions.append(("num_chains", 250, why))
+def _for_steered(config: TrainConfig, given: Collection[str], sparsity: float) -> list[_Decision]:
+    decisions: list[_Decision] = [
+        ("balance", True, "chains that seldom cross leave the weights of clusters to chance")
+    ]
+    # A rate that is given is one for the optimiser of the config.
+    is_free = "optimizer" not in given and config.learning_rate is None
+    if is_free:
+        why = "it learns local patterns quickly, and moves the clusters gently"
+        decisions.append(("optimizer", "normalized", why))
+    elif config.optimizer != "normalized":
+        why = "this optimiser's steps grow with the noise of the gradient"
+        return [*decisions, ("num_chains", TrainConfig.batch_size, why)]
+    why = "many quick updates learn more in the time than few quiet ones"
+    decisions.append(("batch_size", _QUICK_BATCH, why))
+    if config.l1 is None:
+        why = "it holds at zero the weights that so many rows cannot tell from noise"
+        decisions.append(("sparsity", sparsity, why))
     return decisions
-
-
-def _wide_potts(config: TrainConfig) -> list[_Decision]:
-    why = "many hidden units over Potts sites gain more from quick updates than from quiet ones"
-    decisions: list[_Decision] = [("num_sweeps", 1, why), ("num_chains", 250, "likewise")]
-    if config.optimizer == "whitened":
-        decisions.append(("learning_rate", 0.2, "the weights of rare colours are slow to learn"))
-    return [decision for decision in decisions if getattr(config, decision[0]) is None]

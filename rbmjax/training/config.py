@@ -10,15 +10,17 @@ from rbmjax.analysis.dynamics.short_runs import Start
 from rbmjax.core.errors import InputError, require_choice, require_count, require_positive
 from rbmjax.modes import Components
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
-from rbmjax.training.optimizers import penalize_weights, whitened_sgd
+from rbmjax.training.normalized import normalized_sgd
+from rbmjax.training.optimizers import penalize_density, penalize_weights, whitened_sgd
 
-OptimizerName = Literal["whitened", "sgd", "adam"]
+OptimizerName = Literal["whitened", "sgd", "adam", "normalized"]
 
 DEFAULT_UPDATES = 5000
-DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001}
+DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.005}
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
-_LARGEST = dict.fromkeys(("learning_rate", "l1", "l2"), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
+_PENALTIES = "l1", "l2", "sparsity"
+_LARGEST = dict.fromkeys(("learning_rate", *_PENALTIES), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
 """Beyond these, the first update overflows in float32."""
 
 
@@ -26,21 +28,24 @@ _LARGEST = dict.fromkeys(("learning_rate", "l1", "l2"), 1e38) | {"stiffness": 1e
 class TrainConfig:
     """The settings of `rbmjax.train`, which also takes them as keywords.
 
-    None leaves the choice to the method or the data.
+    None leaves the choice to the method or the data. A config fixes the hidden units, the batch and
+    the optimiser. To have `auto` choose those too, give keywords and leave these out.
 
     Attributes:
         method: The estimator of the model term. `auto` chooses it, and settings left at None.
             `custom` marks one that was passed as an object.
         num_hidden: Hidden units. Without a config, `rbmjax.train` gives Potts data up to six for
-            each site.
+            each site, and binary data up to three if the `minutes` allow.
         num_updates: The length of the run. 5,000 if `minutes` is not given either.
         minutes: Its length in wall time instead.
         num_sweeps: Per update: 1 for `jump`, `tethered` and `pt`, 2 for `ptt`, 10 for the others.
-        num_chains: 500, but as the windows need for `tethered`, the batch for `cd`, and 200 on
-            each level for `pt`.
+            `steered` measures how many it needs.
+        num_chains: 500, but 128 for `steered`, as the windows need for `tethered`, the batch for
+            `cd`, and 200 on each level for `pt`.
         batch_size: Rows per update.
-        optimizer: `whitened`, `sgd` or `adam`. `custom` marks one that was passed as an object.
-        learning_rate: 0.1, 0.01 and 0.001 for these three.
+        optimizer: `whitened`, `sgd`, `adam` or `normalized`. `custom` marks one that was passed as
+            an object.
+        learning_rate: 0.1, 0.01, 0.001 and 0.005 for these four.
         l2: The penalty l2 ΣW²/2. By default 2 over the number of rows.
         l1: The penalty l1 Σ|W|. By default 4 over the rows, times √q for Potts, up to 0.001.
         settling: The last share of the run, in which the rate falls to zero.
@@ -60,6 +65,9 @@ class TrainConfig:
         stiffness: α of the tether.
         spacing: Between its windows.
         seed: Of all random numbers.
+        sparsity: The penalty sparsity Σ σ ln(1 + |W|), where σ is the deviation of the site. With
+            it, `l1` and `l2` are zero by default.
+        balance: Have the final check correct the weights of the clusters, by a tilt of the biases.
     """
 
     method: str = AUTO
@@ -87,6 +95,8 @@ class TrainConfig:
     stiffness: float | None = None
     spacing: float | None = None
     seed: int = 0
+    sparsity: float | None = None
+    balance: bool | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]
@@ -116,20 +126,25 @@ class TrainConfig:
                 raise InputError(f"{name} is a share from 0 to 1, not {getattr(self, name)}")
         if self.validation and self.settling == 1:
             raise InputError("validation decides when settling begins, so settling must be below 1")
-        for name, penalty in (("l1", self.l1), ("l2", self.l2)):
-            if not 0 <= (penalty or 0) < np.inf:
+        for name in _PENALTIES:
+            if not 0 <= (penalty := getattr(self, name) or 0) < np.inf:
                 raise InputError(f"{name} must be zero or a positive number, not {penalty}")
 
 
 def make_penalty(
-    config: TrainConfig, num_rows: float, width: int = 1
+    config: TrainConfig, num_rows: float, mean: np.ndarray
 ) -> optax.GradientTransformation:
     """By default that of the prior exp(−4|w| − w²) on each weight.
 
     The default l1 is bounded, because a larger one would keep hidden units from growing. For
-    Potts sites, with `width` weights each, it grows as their norm does.
+    Potts sites, it grows as the norm over their colours does. `mean` is that of the data.
     """
-    l1 = min(4 * width**0.5 / num_rows, 1e-3) if config.l1 is None else config.l1
+    if config.sparsity:
+        density = penalize_density(config.sparsity, mean)
+        if not (config.l1 or config.l2):
+            return density
+        return optax.chain(density, penalize_weights(config.l2 or 0, config.l1 or 0))
+    l1 = min(4 * mean[0].size ** 0.5 / num_rows, 1e-3) if config.l1 is None else config.l1
     return penalize_weights(2 / num_rows if config.l2 is None else config.l2, l1)
 
 
@@ -138,4 +153,6 @@ def make_optimizer(config: TrainConfig, components: Components) -> optax.Gradien
     rate = config.learning_rate or DEFAULT_RATES[config.optimizer]
     if config.optimizer == "whitened":
         return whitened_sgd(components, config.num_hidden, rate)
+    if config.optimizer == "normalized":
+        return normalized_sgd(components, config.num_hidden, rate)
     return {"sgd": optax.sgd, "adam": optax.adam}[config.optimizer](rate)

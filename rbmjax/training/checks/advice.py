@@ -138,7 +138,8 @@ def _usual_rate(attempt: Attempt, least: float = 0.0) -> Advice | None:
 def _lower_rate(attempt: Attempt) -> Advice | None:
     if attempt.rate is None:
         return None
-    return _afresh(attempt, "train at a lower rate", learning_rate=_rounded(attempt.rate / 3))
+    rate, optimizer = _rounded(attempt.rate / 3), attempt.used.optimizer
+    return _afresh(attempt, "train at a lower rate", learning_rate=rate, optimizer=optimizer)
 
 
 def _lower_rate_if_time_is_no_help(attempt: Attempt) -> Advice | None:

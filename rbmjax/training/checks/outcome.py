@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, AnnealingConfig, anneal
+from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, Annealed, AnnealingConfig, anneal
 from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.model import RBM
@@ -47,20 +47,19 @@ def judge_training(
     `clusters` are those of the rows, if they have been found already. The annealing stops at the
     `effort`, or earlier once it is accurate enough.
     """
-    return examine(key, model, rows, metrics or {}, clusters, effort)[0]
+    annealed = anneal(key, model, rows, check_config(effort))
+    return examine(model, annealed, rows, metrics or {}, clusters)[0]
 
 
 def examine(
-    key: Array,
     model: RBM,
+    annealed: Annealed,
     rows: np.ndarray,
     metrics: Mapping[str, float],
     clusters: Clusters | None,
-    effort: float,
     structure: Structure | None = None,
 ) -> tuple[Outcome, dict[Failure, str]]:
-    """`judge_training`, and the reasons of its verdict by their kinds."""
-    annealed = anneal(key, model, rows, check_config(effort))
+    """The outcome for a model that has been `annealed`, and the reasons by their kinds."""
     embedded = model.units.embed(rows)
     cells = (clusters or find_clusters(embedded)).cells
     of_data = np.asarray(cells.membership(embedded), float).mean(0)

@@ -71,36 +71,48 @@ def jump(
         key: Array, model: RBM, rows: np.ndarray, clusters: Clusters | None = None
     ) -> JumpState:
         cells = (clusters or find_clusters(model.units.embed(rows))).partition(num_components)
-        chains = kernel.init(jax.random.choice(key, rows, (num_chains,)))
-        totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
-        modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
-        scouted = _at_modes(model, np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))
-        return JumpState(chains, cells, totals, totals[:, 0], modes, scouted)
+        return start(key, model, rows, cells, num_chains)
 
     def step(
         key: Array, model: RBM, state: JumpState, batch: Array, pace: Array
     ) -> tuple[JumpState, ModelTerm]:
         # Shuffled, since a small training set is its own batch, and may be sorted by cluster.
         batch = batch[np.random.default_rng(0).permutation(len(batch))[: max(count, _FEWEST_ROWS)]]
-        membership = state.cells.membership(features(model, batch))
-        totals = _MEMORY * state.totals + matmul(membership.T, hidden_mean(model, batch))
-        counts = _MEMORY * state.counts + membership.sum(0)
+        state = follow_data(model, state, batch, _MEMORY)
         chains, accepted = run(
             key,
             sweep,
             model,
             state.chains,
-            _proposal(model, totals, counts, state.scouted),
+            proposal_of(model, state),
             num_sweeps=num_sweeps,
             record=_record_acceptance,
         )
         term = ModelTerm(statistics(model, chains.visible), {"acceptance": accepted.mean()})
-        return state._replace(chains=chains, totals=totals, counts=counts), term
+        return state._replace(chains=chains), term
 
-    return Estimator(init, step, _scout)
+    return Estimator(init, step, send_scouts)
 
 
-def _scout(key: Array, model: RBM, state: JumpState, rows: np.ndarray) -> JumpState:
+def start(key: Array, model: RBM, rows: np.ndarray, cells: Cells, num_chains: int) -> JumpState:
+    """Chains at rows of the data, and a proposal that has still to see any."""
+    chains = kernel.init(jax.random.choice(key, rows, (num_chains,)))
+    totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
+    modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
+    scouted = _at_modes(model, np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))
+    return JumpState(chains, cells, totals, totals[:, 0], modes, scouted)
+
+
+def follow_data(model: RBM, state: JumpState, batch: Array, memory: float | Array) -> JumpState:
+    """Add the batch's hidden means to those of their cells, of which the share `memory` stays."""
+    membership = state.cells.membership(features(model, batch))
+    return state._replace(
+        totals=memory * state.totals + matmul(membership.T, hidden_mean(model, batch)),
+        counts=memory * state.counts + membership.sum(0),
+    )
+
+
+def send_scouts(key: Array, model: RBM, state: JumpState, rows: np.ndarray) -> JumpState:
     """Keep the best distinct modes. The chains have no part in this either."""
     axes = np.asarray(state.cells.axes)[:MAX_CHOSEN_DIMS].reshape(-1, *model.visible_bias.shape)
     finds = scout(key, model, axes / np.sqrt(model.num_visible), np.asarray(state.modes))
@@ -123,9 +135,9 @@ def _at_modes(model: RBM, hidden: np.ndarray, bound: np.ndarray) -> kernel.Propo
     return kernel.Proposal(*(jnp.asarray(x, hidden.dtype) for x in arrays))
 
 
-def _proposal(
-    model: RBM, totals: Array, counts: Array, scouted: kernel.Proposal
-) -> kernel.Proposal:
+def proposal_of(model: RBM, state: JumpState) -> kernel.Proposal:
+    """The cells, the same blurred, and the scouts' modes."""
+    totals, counts, scouted = state.totals, state.counts, state.scouted
     kind, resting = model.hidden_units, resting_mean(model)
     mean = (totals + 0.5 * resting) / (counts[:, None] + 0.5)
     weights = jax.nn.log_softmax(jnp.log(counts + 0.3 * counts.mean()))
