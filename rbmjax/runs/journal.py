@@ -20,6 +20,7 @@ from rbmjax.training.checks.structure import Structure
 from rbmjax.training.plan import next_kept_age
 
 _FIRST_MONITORED = 10
+_USUAL_CHAINS = 500
 _VALIDATION = "validation_log_likelihood"
 
 
@@ -160,7 +161,9 @@ class Journal:
             key, model = jax.random.fold_in(_key(chunk), 2**31), chunk.model
             num_sweeps = int(chunk.metrics.get("sweeps", self._num_sweeps))
             most = self._budget.probe_sweeps(model, self._rows)
-            found = probe_mixing(key, model, self._rows, num_sweeps, chunk.age, most)
+            # A probe costs a share of the work so far, which is less in a run with few chains.
+            age = chunk.age * min(self._attempt.num_chains, _USUAL_CHAINS) // _USUAL_CHAINS
+            found = probe_mixing(key, model, self._rows, num_sweeps, age, most)
             is_blank = self._structure.is_negligible(self._structure.highest_gain(model))
         return found | {"learnt_nothing": int(is_blank)}
 

@@ -15,7 +15,7 @@ from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES, TrainConfig
 from rbmjax.training.methods import AUTO, METHODS, of_methods
 from rbmjax.training.plan import ENOUGH_UPDATES
 
-STURDIER = dict.fromkeys(("cd", "rdm", "tap", "pcd", "pt", "ptt", "tethered"), "jump")
+STURDIER = dict.fromkeys(("cd", "rdm", "tap", "pcd", "pt", "ptt", "tethered", "jump"), AUTO)
 """The method to turn to when one fails. It may be `auto`. No path may lead in a circle."""
 
 _REFUSED, _MANY_UNITS = 0.01, 100  # An acceptance, and hidden units that may be the cause of it.
@@ -180,7 +180,8 @@ def _more_units(attempt: Attempt) -> Advice | None:
 
 def _fewer_units(attempt: Attempt) -> Advice | None:
     count = attempt.config.num_hidden
-    if attempt.last.get("acceptance", 1) >= _REFUSED or count <= _MANY_UNITS or attempt.has_initial:
+    is_refused = attempt.last.get("acceptance", 1) < _REFUSED and not attempt.used.balance
+    if not is_refused or count <= _MANY_UNITS or attempt.has_initial:
         return None
     action = "train with fewer hidden units, since the moves of so many were refused"
     return _afresh(attempt, action, num_hidden=max(count // 2, _MANY_UNITS))
