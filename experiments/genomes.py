@@ -16,8 +16,6 @@ from experiments.harness import RESULTS, public_data, record, run_command
 from rbmjax.model import free_energy
 from rbmjax.tether import order_parameters, principal_directions
 
-NUM_CLUSTERS = 4
-
 METHODS = {
     "auto": [],
     "tethered": ["--method", "tethered"],
@@ -26,12 +24,12 @@ METHODS = {
 }
 
 
-def find_cells(train: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+def find_cells(train: np.ndarray, count: int = 4) -> Callable[[np.ndarray], np.ndarray]:
     """A function from states to the one-hot code of their clusters."""
     directions = principal_directions(train, 2)
-    centers = kmeans(order_parameters(directions, train), NUM_CLUSTERS, iter=30, seed=0)[0]
+    centers = kmeans(order_parameters(directions, train), count, iter=30, seed=0)[0]
     centers = centers[np.argsort(centers[:, 0])]
-    return lambda x: np.eye(NUM_CLUSTERS)[vq(order_parameters(directions, x), centers)[0]]
+    return lambda x: np.eye(count)[vq(order_parameters(directions, x), centers)[0]]
 
 
 def main(
