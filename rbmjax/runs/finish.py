@@ -11,8 +11,8 @@ from rbmjax.model import RBM
 from rbmjax.modes import Cells
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import anyone
-from rbmjax.training.checks.tilt import tilt_biases
 from rbmjax.training.checks.outcome import check_config
+from rbmjax.training.checks.tilt import tilt_biases
 
 _SHARES = 0.35, 0.5  # Of the time that is left, for the annealings that a correction may follow.
 _CLOSE_ENOUGH = 0.02  # A distance between the weights of the model and those of the data.

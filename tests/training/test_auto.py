@@ -6,6 +6,7 @@ import pytest
 from rbmjax.data import clusters
 from rbmjax.modes.clusters import find_clusters
 from rbmjax.training import TrainConfig, choose, judge_training
+from rbmjax.training.auto import decide, default_hidden
 from rbmjax.training.checks.monitor import age_to_return_to, hold_out
 from tests.reference import two_modes
 
@@ -18,31 +19,47 @@ def test_the_built_in_clusters_are_counted(num_dims, count):
     assert len(found.cells.centers) == count
 
 
+QUICK = {"optimizer": "normalized", "batch_size": 128}
+STEERED = {"method": "steered", "balance": True}
+SPARSE = {"sparsity": 0.022}
+VALIDATED = {"validation": 0.1, "averaging": 0.05}
+
+
 @pytest.mark.parametrize(
-    ("clustered", "settings", "expected"),
+    ("given", "expected"),
     [
-        (True, {"num_hidden": 16}, {"method": "jump", "jumping": 0.9, "num_chains": 250}),
-        (True, {"num_hidden": 500, "validation": 0}, {"method": "jump", "jumping": 0.9}),
-        (False, {"num_hidden": 16, "num_chains": 99}, {"method": "jump", "jumping": 0.1}),
-        (False, {"num_hidden": 500}, {"method": "pcd", "validation": 0.1, "averaging": 0.05}),
-        (True, {"num_hidden": 4, "stiffness": 100.0}, {"method": "tethered"}),
-        (True, {"num_hidden": 4, "num_levels": 5}, {"method": "pt"}),
-        (True, {"method": "pcd", "num_hidden": 500}, {}),
+        ({"num_hidden": 16}, STEERED | QUICK | SPARSE),
+        ({"num_hidden": 500}, STEERED | QUICK | SPARSE),
+        ({"num_hidden": 500, "l1": 0.0}, STEERED | QUICK | VALIDATED),
+        (
+            {"batch_size": 500, "balance": False},
+            {"method": "steered", "optimizer": "normalized"} | SPARSE,
+        ),
+        ({"learning_rate": 0.05}, STEERED | {"num_chains": 500}),
+        ({"optimizer": "whitened", "num_chains": 99}, STEERED),
+        ({"num_hidden": 4, "stiffness": 100.0}, {"method": "tethered"}),
+        ({"num_hidden": 4, "num_levels": 5}, {"method": "pt"}),
+        ({"num_hidden": 500, "jumping": 0.5}, {"method": "jump"} | VALIDATED),
+        ({"method": "pcd", "num_hidden": 500}, {}),
     ],
 )
-def test_choices_follow_the_data_and_each_has_a_reason(rows, clustered, settings, expected):
-    data = rows.astype(np.float32) if clustered else CLOUD
-    choice = choose(TrainConfig(**settings), data, len(data))
+def test_no_choice_overrules_a_setting_and_each_has_a_reason(given, expected):
+    choice = decide(TrainConfig(**given), given, (24,), 500, {})
     assert choice.settings == expected
     assert [reason.split(":")[0] for reason in choice.reasons] == [
         f"{name} {value}" for name, value in expected.items()
     ]
 
 
-def test_wide_potts_models_get_quick_updates_unless_told_otherwise():
-    one_hot = np.eye(3, dtype=np.float32)[np.random.default_rng(0).integers(3, size=(500, 24))]
-    choice = choose(TrainConfig(num_hidden=300, num_chains=99), one_hot, 10**6)
-    assert choice.settings == {"method": "pcd", "num_sweeps": 1, "learning_rate": 0.2}
+def test_a_config_fixes_the_optimiser_and_the_batch():
+    assert choose(TrainConfig(), CLOUD, len(CLOUD)).settings == STEERED | {"num_chains": 500}
+
+
+def test_the_width_grows_with_the_sites_the_rows_and_the_minutes():
+    assert default_hidden((180,), 1600, None) == 100
+    assert default_hidden((180,), 1600, 3) < default_hidden((180,), 10**5, 3)
+    assert default_hidden((50,), 10**5, 3) < default_hidden((784,), 10**5, 3)
+    assert default_hidden((784,), 10**5, 3) < default_hidden((784,), 10**5, 30)
 
 
 def test_the_verdict_compares_the_weights_of_the_clusters(key):

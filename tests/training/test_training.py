@@ -38,6 +38,7 @@ ESTIMATORS = {
     "tethered d=1": training.tethered(600, num_dims=1),
     "tethered d=2": training.tethered(1500, num_dims=2),
     "jump": training.jump(300, jumping=0.3),
+    "steered": training.steered(300),
     "pt": training.pt(300, num_levels=3),
     "ptt": training.ptt(2000, 1),
     "pcd": training.pcd(300, 1),

@@ -6,8 +6,8 @@ Every few updates, three measurements set the course:
   components of the data. While it is high, they get more sweeps.
 - The *crossings* are the jumps that take a chain to another cluster. The more there are, the more
   often the chains jump. Jumps never stop altogether, so that they go on being measured.
-- The *drift* is the distance between the chains' shares of the clusters and the data's. If it is large
-  while they mix slowly, they cannot follow the model, and the learning rate falls.
+- The *drift* is the distance between the chains' shares of the clusters and the data's. If it is
+  large while they mix slowly, they cannot follow the model, and the learning rate falls.
 """
 
 from typing import NamedTuple
