@@ -16,6 +16,7 @@ from rbmjax.training.checks.tilt import tilt_biases
 
 _SHARES = 0.35, 0.5  # Of the time that is left, for the annealings that a correction may follow.
 _CLOSE_ENOUGH = 0.02  # A distance between the weights of the model and those of the data.
+_HARDER = 4  # Times the effort, where no clock forbids it and the usual one has failed.
 _FEWEST_SAMPLES = 10  # Effective ones. A correction from fewer is as likely to do harm.
 
 
@@ -30,23 +31,25 @@ def anneal_last(
     key: Array, model: RBM, rows: np.ndarray, cells: Cells | None, budget: Budget
 ) -> Finished:
     """Anneal within the budget. With `cells`, first give them the weights that `rows` have."""
-    before = None
-    for number, share in enumerate(() if cells is None else _SHARES):
-        assert cells is not None
-        effort = budget.effort(model, rows, share)
-        annealed = anneal(jax.random.fold_in(key, number), model, rows, check_config(effort))
-        of_data = np.asarray(cells.membership(model.units.embed(rows))).mean(0)
-        of_model, errors = annealed.mean(
-            np.asarray(cells.membership(model.units.embed(annealed.visible)))
-        )
-        is_off = anyone(np.abs(of_model - of_data).sum() / 2 > max(_CLOSE_ENOUGH, errors.sum() / 2))
-        is_unsure = anyone(not annealed.is_roughly_right)
-        if not (is_off or is_unsure):
-            return Finished(model, annealed, effort, before)
-        if anyone(is_off and annealed.checks.effective_samples >= _FEWEST_SAMPLES):
-            before = of_model if before is None else before
-            model = tilt_biases(model, rows, cells, annealed.visible, annealed.log_weights)
-        if is_unsure:  # The check needs all the time that is left.
-            break
-    effort = budget.effort(model, rows)
+    before, is_unsure = None, False
+    if cells is not None:
+        of_data = _membership(model, cells, rows).mean(0)
+        for number, share in enumerate(_SHARES):
+            effort = budget.effort(model, rows, share)
+            annealed = anneal(jax.random.fold_in(key, number), model, rows, check_config(effort))
+            of_model, errors = annealed.mean(_membership(model, cells, annealed.visible))
+            excess = np.abs(of_model - of_data).sum() / 2 - max(_CLOSE_ENOUGH, errors.sum() / 2)
+            is_off, is_unsure = anyone(excess > 0), anyone(not annealed.is_roughly_right)
+            if not (is_off or is_unsure):
+                return Finished(model, annealed, effort, before)
+            if anyone(is_off and annealed.checks.effective_samples >= _FEWEST_SAMPLES):
+                before = of_model if before is None else before
+                model = tilt_biases(model, rows, cells, annealed.visible, annealed.log_weights)
+            if is_unsure:  # The check needs all the time that is left.
+                break
+    effort = budget.effort(model, rows) * (_HARDER if is_unsure and not budget.is_timed else 1)
     return Finished(model, anneal(key, model, rows, check_config(effort)), effort, before)
+
+
+def _membership(model: RBM, cells: Cells, visible: np.ndarray) -> np.ndarray:
+    return np.asarray(cells.membership(model.units.embed(visible)))

@@ -22,8 +22,8 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     line = "train <b>[red].csv --out run --hidden 4 --updates 600 --test x.npy --json"
     status, output, said = rbmjax_command(line)
     trained = json.loads(output)
-    assert (status, trained["reliable"], trained["method"]) == (0, True, "jump")
-    assert "auto chose method jump: the data fall into 2 clusters" in said
+    assert (status, trained["reliable"], trained["method"]) == (0, True, "steered")
+    assert "auto chose method steered: it measures" in said
     for options, method in [("", "exact"), ("--no-exact", "annealing")]:
         result = json.loads(rbmjax_command(f"evaluate run --test x.npy --json {options}")[1])
         assert (result["method"], result["reliable"], result["reasons"]) == (method, True, [])

@@ -41,7 +41,7 @@ def test_a_run_keeps_log_spaced_models_and_metrics(finished, rows):
     for age, logged in zip(finished.ages[1:], finished.metrics["test_log_likelihood"], strict=True):
         if age >= 10:
             assert abs(logged - exact.log_likelihood(finished.model(age), rows[:9]).mean()) < 0.1
-    assert (finished.method, finished.description["settings"]["method"]) == ("jump", "auto")
+    assert (finished.method, finished.description["settings"]["method"]) == ("steered", "auto")
     assert "switched off" in finished.verdict.reasons[0]
     assert_array_equal(finished.data, rows)
 

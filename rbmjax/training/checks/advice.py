@@ -106,7 +106,7 @@ def _longer_for_the_check(attempt: Attempt) -> Advice | None:
 def _sturdier_method(attempt: Attempt) -> Advice | None:
     used = attempt.used
     method = STURDIER.get(used.method)
-    if method in (None, attempt.config.method) or attempt.has_own_parts:
+    if method is None or attempt.has_own_parts:
         return None
     kept = {"num_chains"} if method == AUTO else METHODS[method].defaults.keys() - {"num_sweeps"}
     dropped = dict.fromkeys(of_methods(asdict(used)).keys() - kept)

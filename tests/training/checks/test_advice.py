@@ -12,12 +12,14 @@ import pytest
 import rbmjax
 from rbmjax.cli import main
 from rbmjax.cli.app import app
+from rbmjax.runs import finish
 from rbmjax.runs.budget import Budget, reserve
 from rbmjax.runs.sequel import next_command
 from rbmjax.storage import Run
 from rbmjax.training import Advice, TrainConfig
+from rbmjax.training.auto import decide
 from rbmjax.training.checks import outcome
-from rbmjax.training.checks.advice import REMEDIES, STURDIER, Attempt, advise
+from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
 from rbmjax.training.methods import METHODS, resolve
 from tests.jobs.test_train import SIZES
 
@@ -99,11 +101,11 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
         return run.advice.settings
 
     with monkeypatch.context() as patch:
-        patch.setattr(outcome, "anneal", needing(lambda model: 0.2))
+        patch.setattr(finish, "anneal", needing(lambda model: 0.8))
         patch.setattr(Budget, "effort", lambda budget, *_: budget.plan.num_updates / 6000)
         assert follow(num_updates=600)["num_updates"] > 600
     monkeypatch.setattr(Budget, "effort", lambda *_: 0.25)
-    monkeypatch.setattr(outcome, "anneal", needing(lambda x: np.abs(x.weights).max() / 3.5))
+    monkeypatch.setattr(finish, "anneal", needing(lambda x: np.abs(x.weights).max() / 0.9))
     assert follow(num_updates=600)["l2"] > 2 / len(rows)
 
 
@@ -125,25 +127,26 @@ def test_advice_that_is_followed_again_and_again_never_repeats_a_run(failure, me
             replace(last, **advice.settings) if advice.resume else TrainConfig(**advice.settings)
         )
         assert config not in tried
+        config = replace(config, **decide(config, vars(config), (24,), 1000, {}).settings)
         resolve(config.method, vars(config))
         tried.append(config)
         is_extended = advice.resume
     assert set(REMEDIES) == set(get_args(outcome.Failure))
 
 
-def test_a_method_that_auto_chose_is_not_advised_and_its_other_choices_stay():
+def test_a_method_that_auto_chose_is_not_advised():
     def after(method, **facts):
-        chosen = {"method": method, "validation": 0.1}
+        chosen = {"method": method, "optimizer": "normalized", "balance": method == "steered"}
         return advise("weights", attempt(TrainConfig(num_hidden=400), chosen=chosen, **facts))
 
-    assert after("jump") == Advice("train for longer", True, {"num_updates": 15_000})
-    assert after("jump", was_extended=True).settings["learning_rate"] < 0.1
-    assert after("jump", last={"age": 5000, "acceptance": 0.0}).settings["num_hidden"] == 200
-    assert after("pcd").settings == {
-        "method": STURDIER["pcd"],
-        "num_hidden": 400,
-        "validation": 0.1,
-    }
+    refused = {"age": 5000, "acceptance": 0.0}
+    assert after("steered", last=refused) == Advice(
+        "train for longer", True, {"num_updates": 15_000}
+    )
+    slower = after("steered", was_extended=True).settings
+    assert slower["learning_rate"] < 0.005 and slower["optimizer"] == "normalized"
+    assert after("jump", last=refused, has_own_parts=True).settings["num_hidden"] == 200
+    assert after("jump").settings == after("pcd").settings == {"num_hidden": 400}
     unsettled = advise("weights", attempt(TrainConfig(settling=0.0)))
     assert not unsettled.resume and "settling" not in unsettled.settings
     assert after("pcd", regime="equilibrium").resume
@@ -152,6 +155,7 @@ def test_a_method_that_auto_chose_is_not_advised_and_its_other_choices_stay():
 def test_a_command_can_carry_every_setting_into_a_free_folder(tmp_path):
     settings = dict.fromkeys((field.name for field in fields(TrainConfig)), 1)
     settings |= {"method": "cd", "optimizer": "sgd", "centered": False, "chain_start": "means"}
+    settings["balance"] = False
     for name in ("run/initial.npz", "run-2/taken"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
