@@ -19,7 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
-from scipy.special import softmax
+from scipy.special import log_softmax, logsumexp
 
 from rbmjax.analysis.equilibrium.annealing import forward
 from rbmjax.core.blocks import BLOCK_SIZE
@@ -118,12 +118,18 @@ def measure(
         is_hopeless = num_steps == _MOST_STEPS and anchor.evidence == 0
         return anchor._replace(due_at=floats(0)) if is_hopeless else anchor
     membership = np.asarray(anchor.cells.membership(model.units.embed(visible)))
-    # One more sample is spread over the cells, so that none is taken to be empty.
-    measured = softmax(log_weights) @ membership + 1 / (samples * len(anchor.offset))
+    # In logarithms, since a cell can be tens of nats too light. An empty one gets the least weight.
+    in_cell = np.where(membership > 0, log_weights[:, None], -np.inf)
+    measured = log_softmax(np.maximum(logsumexp(in_cell, axis=0), log_weights.min()))
     energies = np.asarray(_free_energies(model, anchor), float)
-    kept = float(anchor.evidence) / (1 + pace / _CALM_PACE)
-    masses = kept * softmax(np.asarray(anchor.offset) - energies) + count * measured
-    return anchor._replace(offset=floats(np.log(masses) + energies), evidence=floats(kept + count))
+    expected = log_softmax(np.asarray(anchor.offset) - energies)
+    # Noise alone would give about a third of this distance.
+    agrees = (
+        np.abs(np.exp(measured) - np.exp(expected)).sum() < 2.4 * (len(measured) / samples) ** 0.5
+    )
+    kept = float(anchor.evidence) / (1 + pace / _CALM_PACE) if agrees and pace <= _CALM_PACE else 0
+    merged = logsumexp([expected, measured], axis=0, b=np.array([[kept], [count]]))
+    return anchor._replace(offset=floats(merged + energies), evidence=floats(kept + count))
 
 
 @jax.jit
@@ -157,7 +163,7 @@ def _anneal(
     sketch_key, *keys = jax.random.split(key, 1 + num_blocks)
     rows = np.asarray(rows)[np.random.default_rng(0).permutation(len(rows))[:_SKETCHED_ROWS]]
     embedded = model.units.embed(rows)
-    membership = (clusters or find_clusters(embedded)).partition().membership(embedded)
+    membership = (clusters or find_clusters(embedded)).partition(_NUM_CELLS).membership(embedded)
     mixture = sketch(model, *complete(sketch_key, model, rows), membership)
     ends, log_weights = zip(
         *(forward(key, model, mixture, num_steps, BLOCK_SIZE) for key in keys), strict=True

@@ -24,6 +24,7 @@ _FREEZE_AT, _COLLAPSE_AT = 0.3, 0.1  # Acceptances.
 _RESERVOIR = 10  # Times the chains.
 _SWAPS_PER_SAMPLE = 3
 _RECOVERY = 1.1  # Of the rate, with every level that is frozen in good order.
+_VISITORS = 0.01  # The share of the chains that start again from the data in a full update.
 
 
 class TrajectoryState(NamedTuple):
@@ -59,7 +60,8 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
     def step(
         key: Array, model: RBM, state: TrajectoryState, batch: Array, pace: Array
     ) -> tuple[TrajectoryState, ModelTerm]:
-        swap_key, freeze_key = jax.random.split(key)
+        visit_key, swap_key, freeze_key = jax.random.split(key, 3)
+        state = state._replace(chains=_visit(visit_key, state.chains, batch, _VISITORS * pace))
         chains, acceptance = _swap(swap_key, model, state, num_sweeps)
         state = state._replace(chains=chains)
         collapsed = ~(acceptance >= _COLLAPSE_AT)
@@ -73,6 +75,17 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
         return state._replace(anchor=held), ModelTerm(term, metrics, model, state.rate)
 
     return Estimator(init, step, anchor.revise)
+
+
+def _visit(key: Array, chains: Array, batch: Array, share: Array) -> Array:
+    """Move a `share` of the chains to rows of the data.
+
+    A mode that the reservoir lacks is out of the chains' reach, and the data would raise it without
+    bound. A visitor is swapped out at once, unless its mode has risen since the last level.
+    """
+    pick_key, row_key = jax.random.split(key)
+    visitors = jax.random.choice(row_key, batch, chains.shape[:1]).astype(chains.dtype)
+    return jnp.where(jax.random.bernoulli(pick_key, share, (len(chains), 1)), visitors, chains)
 
 
 def _swap(key: Array, model: RBM, state: TrajectoryState, num_sweeps: int) -> tuple[Array, Array]:
