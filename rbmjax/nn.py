@@ -127,7 +127,7 @@ class RBM(nnx.Module):
         self._keep(self.estimator.init(self.rngs(), self.model, self._rows(data)))
 
     def revise(self, data: ArrayLike) -> None:
-        """Let the estimator look for new modes. Call it every 100 steps, outside `jit`."""
+        """Let the estimator find or weigh modes. Call it every 100 steps, outside `jit`."""
         if (revise := self.estimator.revise) is not None:
             self._keep(revise(self.rngs(), self.model, self.state.get_value(), self._rows(data)))
 

@@ -91,3 +91,9 @@ def test_annealing_that_keeps_failing_is_not_believed_and_stops(key, fresh, monk
         steps.append(int(held.num_steps))
         held = anchor.measure(key, magnet(0.03), held, ROWS, CLUSTERS)
     assert steps == [200, 400] and held.evidence == 0
+
+
+def test_an_annealing_overrules_the_masses_that_it_contradicts(key, measured):
+    wrong = measured._replace(offset=measured.offset - 40 * measured.rows.mean((1, 2)).round())
+    held = anchor.measure(key, magnet(0.03), wrong, ROWS, CLUSTERS)
+    assert abs(mean_of(magnet(0.03), held, ROWS, 0.01)[1] - exact_mean(magnet(0.03))) < 0.03
