@@ -27,7 +27,7 @@ TreeT = TypeVar("TreeT")
 
 _EMPTY = "empty_arrays"  # Orbax cannot store them, so the record has their shapes.
 _UNFINISHED = PARTIAL_SUFFIX, ".orbax-checkpoint-tmp"
-_ADDED = "estimator-anchor-"  # The first release saved none of these leaves, so they start afresh.
+_ADDED = "estimator-anchor-"  # Format 1 has none of these leaves, so they start afresh.
 
 
 class Checkpoints:

@@ -31,7 +31,7 @@ from rbmjax.storage.atomic import (
 from rbmjax.storage.lock import LOCK
 from rbmjax.training import Advice, Regime, find_regime
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION, _LOG, _ROWS = "run.json", "log.json", "rows.npz"
 
 
@@ -220,9 +220,9 @@ def open_run(path: PathName) -> Run:
         raise InputError(f"{path} is not a run folder: it has no {_DESCRIPTION}")
     run = Run(Path(path))
     version = run.description.get("format_version")
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has the format version {version}, and this rbmjax reads {FORMAT_VERSION}"
+            f"{path} has the format version {version}, and this rbmjax reads 1 to {FORMAT_VERSION}"
         )
     return run
 
