@@ -12,6 +12,7 @@ from scipy import optimize
 from scipy.special import log_softmax, softmax
 
 from rbmjax.analysis.equilibrium.annealing.passes import Ends, find_chances
+from rbmjax.core.estimate import log_mean
 from rbmjax.model import RBM
 from rbmjax.model.product_mixture import ProductMixture
 
@@ -27,6 +28,7 @@ class Balance(NamedTuple):
     of_parts: np.ndarray  # (components, parts)
     explained: float  # The variance of the chains' log-weights that better weights would remove.
     remaining: float  # That which only more steps can.
+    typical: float  # A chain's log-weight, were the weights right. Missed modes lower it.
 
     def apply(self, mixture: ProductMixture, gain: float = 1.0) -> ProductMixture:
         """The mixture with a share `gain` of the correction. Nothing is left without chains."""
@@ -48,7 +50,7 @@ def find_balance(model: RBM, mixture: ProductMixture, ends: Ends) -> Balance:
     count, shape = len(visible), mixture.part_log_weights.shape
     chances = find_chances(model, mixture, visible, hidden)
     if not (np.isfinite(log_weights).all() and np.isfinite(chances).all()):
-        return Balance(np.zeros(shape[0]), np.zeros(shape), 0, 0)
+        return Balance(np.zeros(shape[0]), np.zeros(shape), 0, 0, -np.inf)
     columns = [chances[..., mixture.group == 0].sum(2), chances.sum(1)]
     options = [0.0]
     if min(shape) > 1:
@@ -70,6 +72,7 @@ def find_balance(model: RBM, mixture: ProductMixture, ends: Ends) -> Balance:
         shared + (own.reshape(shape) if own.size else np.zeros(shape)),
         float(trial.predicted.var()),
         _spread(values - trial.predicted, mattering) ** 2,
+        float(np.median(log_weights - trial.predicted)) + log_mean(trial.predicted)[0],
     )
 
 

@@ -36,7 +36,7 @@ _LONG = 400  # Steps, from which a quarter of a block runs at a time.
 _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
 _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
-_CLEARLY = 0.7
+_CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
 _MOST_SEARCHES = 8
 
 
@@ -94,8 +94,7 @@ class _Annealing:
         for sketch in self._sketches:
             self._plan = Plan(sketch, Route.straight(self._model))
             ends, balance = self._pilot(steps)
-            # A pilot is noisy, so a sketch is kept unless a later one is clearly better.
-            if not tried or balance.remaining < _CLEARLY * tried[-1][2].remaining:
+            if not tried or _is_clearly_better(balance, tried[-1][2]):
                 tried.append((self._plan, ends, balance))
             if balance.remaining < _SMALL_VARIANCE:
                 break
@@ -195,6 +194,12 @@ class _Annealing:
         return assess(
             ends.visible, ends.log_weights, num_steps, found[:half], found[half:], len(self._modes)
         )
+
+
+def _is_clearly_better(new: Balance, old: Balance) -> bool:
+    """Pilots are noisy. And a sketch that misses modes can have even weights, but low ones."""
+    lead = new.typical - old.typical
+    return lead > 0 if abs(lead) > _CLEAR_LEAD else new.remaining < _CLEARLY * old.remaining
 
 
 def _is_biased(result: Annealed) -> bool:
