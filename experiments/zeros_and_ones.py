@@ -48,10 +48,9 @@ def main(
             start = time.process_time()
             with tempfile.TemporaryDirectory() as scratch:
                 folder = (out or Path(scratch)) / f"{data}-{method}-{hidden}-{seed}"
-                quiet = {"progress": False, "check": False, "mixing": False}
-                model = rbmjax.train(
-                    rows, folder, method=method, seed=seed, **settings, **quiet
-                ).model()
+                quiet = {"progress": False, "mixing": False}
+                run = rbmjax.train(rows, folder, method=method, seed=seed, **settings, **quiet)
+                model, verdict = run.model(), str(run.verdict)
             seconds = time.process_time() - start
             config = AnnealingConfig(target_error=0.015, effort=effort)
             annealed = anneal(jax.random.key(seed), model, rows, config)
@@ -71,6 +70,7 @@ def main(
                 log_likelihood=round(
                     -float(rbmjax.free_energies(model, rows).mean()) - annealed.log_z, 2
                 ),
+                verdict=verdict,
                 cpu_seconds=round(seconds),
             )
 
