@@ -33,6 +33,7 @@ def test_it_opens_whole_and_resumes(tmp_path, method, data, free_energy):
 
     rbmjax.train(dataset, run.path, resume=True, num_updates=13, check=False, mixing=False)
     assert run.is_finished and run.ages[-2:] == [12, 13]
+    assert rbmjax.open_run(run.path).description["format_version"] > 1
     assert_array_equal(run.metrics["seconds"][:-1], seconds)  # It did not start again.
     assert_array_equal(run.model(12).weights, before[-1].weights)
     assert 0 < np.abs(run.model().weights - before[-1].weights).max() < 0.1

@@ -1,0 +1,40 @@
+"""Run folders of format 2, one for each kind of checkpoint. They must never be made again.
+
+Only the path that Orbax notes in commit_success.txt was taken out.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rbmjax
+
+FOLDER = Path(__file__).with_name("format-2")
+
+
+@pytest.mark.parametrize(
+    ("method", "data", "free_energy"),
+    [
+        ("steered", "rows.csv", -3.0141),
+        ("ptt", "family.fasta", -9.1665),
+        ("tethered", "rows.csv", -2.7799),
+    ],
+)
+def test_it_opens_whole_and_resumes(tmp_path, method, data, free_energy):
+    run = rbmjax.open_run(shutil.copytree(FOLDER / method, tmp_path / "run"))
+    dataset = rbmjax.load_data(FOLDER / data)
+    assert (run.method, run.is_finished, run.regime.name) == (method, True, "untrained")
+    assert run.ages == [0, 1, 2, 3, 4, 6, 7, 10, 12] and run.advice.resume
+    assert_array_equal(run.data, dataset.visible[run.rows["index"]])
+    before = [run.model(age) for age in run.ages]
+    assert_allclose(rbmjax.free_energies(run, dataset)[0], free_energy, atol=1e-4)
+    seconds = run.metrics["seconds"]
+
+    rbmjax.train(dataset, run.path, resume=True, num_updates=13, check=False, mixing=False)
+    assert run.is_finished and run.ages[-2:] == [12, 13]
+    assert_array_equal(run.metrics["seconds"][:-1], seconds)  # It did not start again.
+    assert_array_equal(run.model(12).weights, before[-1].weights)
+    assert 0 < np.abs(run.model().weights - before[-1].weights).max() < 0.1
