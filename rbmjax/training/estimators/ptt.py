@@ -58,10 +58,11 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
         )
 
     def step(
-        key: Array, model: RBM, state: TrajectoryState, batch: Array, pace: Array
+        key: Array, model: RBM, state: TrajectoryState, batch: Array | None, pace: Array
     ) -> tuple[TrajectoryState, ModelTerm]:
         visit_key, swap_key, freeze_key = jax.random.split(key, 3)
-        state = state._replace(chains=_visit(visit_key, state.chains, batch, _VISITORS * pace))
+        if batch is not None:
+            state = state._replace(chains=_visit(visit_key, state.chains, batch, _VISITORS * pace))
         chains, acceptance = _swap(swap_key, model, state, num_sweeps)
         state = state._replace(chains=chains)
         collapsed = ~(acceptance >= _COLLAPSE_AT)
