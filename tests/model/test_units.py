@@ -236,6 +236,7 @@ BY_NATURE = {
 """Files that are about binary hidden units, and the words in which they say so."""
 
 ABOUT_OTHER_THINGS = {
+    "analysis/equilibrium/annealing/result.py": r"logaddexp",  # What unreached modes add to ln Z.
     "analysis/equilibrium/mesh.py": r"expit|softplus",  # Of binary visible sites.
     "analysis/equilibrium/tempering.py": r"expit",  # Bennett's ratio.
     "training/lowrank/fit.py": r"expit|logits",  # Of binary visible sites.

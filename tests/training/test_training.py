@@ -234,7 +234,8 @@ def test_held_out_rows_are_learnt_only_after_their_release_and_averages_are_quie
 def test_the_default_penalty_lets_weak_structure_be_learnt(key):
     rng = np.random.default_rng(0)
     data = (rng.random((2000, 24)) < np.resize([0.42, 0.58], (2000, 1))).astype(np.uint8)
-    optimizer = optax.chain(make_penalty(training.TrainConfig(), 2000), optax.sgd(1.0))
+    penalty = make_penalty(training.TrainConfig(), 2000, data.mean(0))
+    optimizer = optax.chain(penalty, optax.sgd(1.0))
     trainer, first = Trainer(EXACT, optimizer, data), init_model(key, data, 4, scale=0.003)
     model = last(trainer, trainer.init(key, first), make_plan(1500)).model
     assert (exact.log_likelihood(model, data) - exact.log_likelihood(first, data)).mean() > 0.03

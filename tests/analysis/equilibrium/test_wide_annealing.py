@@ -77,7 +77,7 @@ def test_a_failure_has_honest_errors_and_its_advice_mends_it(key):
     ("model", "config", "expected"),
     [
         (two_modes()[0], replace(BRIEF, num_components=1, effort=0.02), "effort"),
-        (random_model(120, 8, scale=0.3), replace(BRIEF, num_steps=1), "steps"),
+        (random_model(120, 8, scale=0.7), replace(BRIEF, num_steps=1), "steps"),
         (two_modes()[0], AnnealingConfig(1, target_error=0.2, effort=0.25), "target-error"),
     ],
 )
@@ -93,12 +93,14 @@ def test_a_missed_mode_gets_a_component(key):
     low, high = np.zeros((50, 120), np.uint8), np.ones((1, 120), np.uint8)
     poor = fit(model, observe(key, model, low), whole_rows(model, np.zeros(50, int)))
     mended = add_modes(key, model, poor, np.concatenate([low, high]), 2)
-    misses = [
-        log_mean(climb(key, model, Plan(x, Route.straight(model)), 30, 512, 512)[0].log_weights)[0]
-        - exact.log_partition(model)
-        for x in (poor, mended)
-    ]
+    misses, balances = [], []
+    for mixture in (poor, mended):
+        ends = climb(key, model, Plan(mixture, Route.straight(model)), 30, 512, 512)[0]
+        misses.append(log_mean(ends.log_weights)[0] - exact.log_partition(model))
+        balances.append(find_balance(model, mixture, ends))
     assert misses[0] < -0.4 and abs(misses[1]) < 0.15
+    # The poor sketch has even weights, so only their level tells the two apart.
+    assert balances[0].remaining < 0.5 and balances[1].typical > balances[0].typical + 0.4
 
 
 def test_a_learnt_route_evens_out_the_weights(key):

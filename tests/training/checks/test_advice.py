@@ -101,11 +101,11 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
         return run.advice.settings
 
     with monkeypatch.context() as patch:
-        patch.setattr(finish, "anneal", needing(lambda model: 0.8))
-        patch.setattr(Budget, "effort", lambda budget, *_: budget.plan.num_updates / 6000)
+        patch.setattr(finish, "anneal", needing(lambda model: 0.2))
+        patch.setattr(Budget, "effort", lambda budget, *_: budget.plan.num_updates / 24_000)
         assert follow(num_updates=600)["num_updates"] > 600
     monkeypatch.setattr(Budget, "effort", lambda *_: 0.25)
-    monkeypatch.setattr(finish, "anneal", needing(lambda x: np.abs(x.weights).max() / 0.9))
+    monkeypatch.setattr(finish, "anneal", needing(lambda x: np.linalg.norm(x.weights) / 7))
     assert follow(num_updates=600)["l2"] > 2 / len(rows)
 
 
