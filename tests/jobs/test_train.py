@@ -77,7 +77,7 @@ def test_a_refused_run_changes_nothing(copy, rows, change, message):
 @pytest.mark.long
 def test_a_single_row_and_float64(tmp_path):
     with jax.enable_x64():
-        run = rbmjax.train([[1, 0, 1]], tmp_path, num_hidden=2, num_updates=110, progress=False)
+        run = rbmjax.train([[1, 0, 1]], tmp_path, num_hidden=2, num_updates=210, progress=False)
         assert run.model().weights.dtype == np.float64
         assert exact.log_likelihood(run.model(), np.array([1, 0, 1])) > -0.5
 
