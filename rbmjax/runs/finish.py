@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-import jax
 import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import Annealed, anneal
+from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
+from rbmjax.analysis.equilibrium.annealing.result import weighted_mean
+from rbmjax.core.estimate import effective_samples
 from rbmjax.model import RBM
 from rbmjax.modes import Cells
 from rbmjax.runs.budget import Budget
@@ -14,9 +16,10 @@ from rbmjax.runs.hosts import anyone
 from rbmjax.training.checks.outcome import check_config
 from rbmjax.training.checks.tilt import tilt_biases
 
-_SHARES = 0.35, 0.5  # Of the time that is left, for the annealings that a correction may follow.
-_CLOSE_ENOUGH = 0.02  # A distance between the weights of the model and those of the data.
-_HARDER = 4  # Times the effort, where no clock forbids it and the usual one has failed.
+_SHARE = 0.45  # Of the sweeps that are left, for chains that a correction may follow.
+_MOST_TILTS = 4
+_CLOSE_ENOUGH, _FAR = 0.02, 0.25  # Distances between the weights of the model and of the data.
+_HARDER = 4  # Times the effort, where no clock forbids it. An easy model leaves most of it unused.
 _FEWEST_SAMPLES = 10  # Effective ones. A correction from fewer is as likely to do harm.
 
 
@@ -31,24 +34,28 @@ def anneal_last(
     key: Array, model: RBM, rows: np.ndarray, cells: Cells | None, budget: Budget
 ) -> Finished:
     """Anneal within the budget. With `cells`, first give them the weights that `rows` have."""
-    before, is_unsure = None, False
-    if cells is not None:
-        of_data = _membership(model, cells, rows).mean(0)
-        for number, share in enumerate(_SHARES):
-            effort = budget.effort(model, rows, share)
-            annealed = anneal(jax.random.fold_in(key, number), model, rows, check_config(effort))
-            of_model, errors = annealed.mean(_membership(model, cells, annealed.visible))
-            excess = np.abs(of_model - of_data).sum() / 2 - max(_CLOSE_ENOUGH, errors.sum() / 2)
-            is_off, is_unsure = anyone(excess > 0), anyone(not annealed.is_roughly_right)
-            if not (is_off or is_unsure):
-                return Finished(model, annealed, effort, before)
-            if anyone(is_off and annealed.checks.effective_samples >= _FEWEST_SAMPLES):
-                before = of_model if before is None else before
-                model = tilt_biases(model, rows, cells, annealed.visible, annealed.log_weights)
-            if is_unsure:  # The check needs all the time that is left.
-                break
-    effort = budget.effort(model, rows) * (_HARDER if is_unsure and not budget.is_timed else 1)
-    return Finished(model, anneal(key, model, rows, check_config(effort)), effort, before)
+    effort = budget.effort(model, rows)
+    if cells is None:
+        return Finished(model, anneal(key, model, rows, check_config(effort)), effort, None)
+
+    effort *= 1 if budget.is_timed else _HARDER
+    before, of_data = None, _membership(model, cells, rows).mean(0)
+    annealing = Annealing(key, model, rows, check_config(effort))
+    annealing.tune(_SHARE)
+    for _ in range(_MOST_TILTS):
+        visible, _, log_weights = annealing.look(_SHARE)
+        of_model, errors = weighted_mean(log_weights, _membership(model, cells, visible))
+        distance = np.abs(of_model - of_data).sum() / 2
+        is_off = distance > max(_CLOSE_ENOUGH, errors.sum() / 2)
+        if not anyone(is_off and effective_samples(log_weights) >= _FEWEST_SAMPLES):
+            break
+        before = of_model if before is None else before
+        model = tilt_biases(model, rows, cells, visible, log_weights)
+        annealing.move_to(model)
+        # A far correction rests on the few chains in clusters that were nearly empty.
+        if not anyone(annealing.can_look(1 if distance > _FAR else 2 * len(visible))):
+            break
+    return Finished(model, annealing.conclude(), effort, before)
 
 
 def _membership(model: RBM, cells: Cells, visible: np.ndarray) -> np.ndarray:

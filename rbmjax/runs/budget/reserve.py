@@ -52,9 +52,9 @@ def seconds_per_effort(sweep_seconds: float) -> float:
     return SWEEPS_PER_STEP * sweep_seconds * BUDGET
 
 
-def effort_for_work(training_sweeps: float, share: float) -> float:
+def effort_for_work(training_sweeps: float) -> float:
     """For a run in updates, which no clock may steer, after so many sweeps of single chains."""
-    sweeps = share * (TRIAL_SHARE + CHECK_SHARE) * training_sweeps / SWEEPS_PER_STEP
+    sweeps = (TRIAL_SHARE + CHECK_SHARE) * training_sweeps / SWEEPS_PER_STEP
     return max(QUICK.effort, sweeps / BUDGET)
 
 

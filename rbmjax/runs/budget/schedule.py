@@ -192,14 +192,13 @@ class Budget:
                 seconds = (self.seconds - start) * (1 - compiling())
         self._trial = Trial(effort, max(seconds, 1e-3), was_enough, self._speed or 1.0)
 
-    def effort(self, model: RBM, rows: np.ndarray, share: float = 1.0) -> float:
-        """The effort of annealing that fits in this `share` of what is left of the final reserve.
+    def effort(self, model: RBM, rows: np.ndarray) -> float:
+        """The effort of annealing that fits in the time that is left.
 
-        Ask just before each annealing: what one leaves unused goes to the next. In a run of updates
-        the effort follows the work of training instead, and is never below that of `QUICK`.
+        In a run of updates it follows the work of training instead, and is at least `QUICK`'s.
         """
         if not self.is_timed:
-            return reserve.effort_for_work(self.plan.num_updates * self.sweeps_per_update, share)
+            return reserve.effort_for_work(self.plan.num_updates * self.sweeps_per_update)
         if self._trial:
             price = self._trial.seconds_per_effort(self._total, self._speed or 1.0)
         else:
@@ -207,7 +206,7 @@ class Budget:
         left = self._left(self.seconds) - _SECONDS_TO_END - (0 if self._trial else self._compiling)
         # A check that is a little late is worth more than one that cannot succeed.
         least, most = TRIAL_SHARE * self._total, (TRIAL_SHARE + CHECK_SHARE) * self._total
-        return share * min(max(left, least), most) / price
+        return min(max(left, least), most) / price
 
     @property
     def _total(self) -> float:

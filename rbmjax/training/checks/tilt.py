@@ -19,6 +19,7 @@ from rbmjax.modes.clusters import Cells
 
 _BLOCK_SIZE = 1024
 _CAUTION = 20.0  # With so many effective samples, a change inside the clusters is halved.
+_EMPHASIS, _LEAST_MASS = 5.0, 1e-9
 
 
 def tilt_biases(
@@ -47,7 +48,8 @@ def tilt_biases(
     # Few samples must not reshape the clusters, but they may move mass between them.
     caution = _CAUTION / effective_samples(log_weights)
     prior = caution * (inside.T @ inside / len(inside) + 1e-3 * np.eye(len(basis)))
-    tilt = _most_likely(of_model @ basis.T - points.mean(0), log_weights, prior) @ basis
+    masses = np.asarray(cells.membership(of_model[:, :size])), membership.mean(0)
+    tilt = _most_likely(of_model @ basis.T - points.mean(0), log_weights, prior, *masses) @ basis
     tilt = tilt.astype(model.weights.dtype)
     return replace(
         model,
@@ -56,13 +58,28 @@ def tilt_biases(
     )
 
 
-def _most_likely(excess: np.ndarray, log_weights: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The tilt at which the reweighted `excess` of the model over the data has the mean zero."""
+def _most_likely(
+    excess: np.ndarray,
+    log_weights: np.ndarray,
+    prior: np.ndarray,
+    membership: np.ndarray,
+    of_data: np.ndarray,
+) -> np.ndarray:
+    """The tilt at which the reweighted `excess` of the model over the data has the mean zero.
+
+    Clusters that are a little out of place could meet that with wrong weights. The likelihood of
+    the clusters' labels therefore counts again, several times over.
+    """
     log_weights = log_weights - logsumexp(log_weights)
 
     def cost(tilt: np.ndarray) -> tuple[float, np.ndarray]:
         tilted, pull = log_weights + excess @ tilt, prior @ tilt
-        return logsumexp(tilted) + tilt @ pull / 2, softmax(tilted) @ excess + pull
+        probability = softmax(tilted)
+        masses, mean = probability @ membership + _LEAST_MASS, probability @ excess
+        labels = -of_data @ np.log(masses)
+        slope = -(probability * (membership @ (of_data / masses))) @ (excess - mean)
+        value = logsumexp(tilted) + tilt @ pull / 2 + _EMPHASIS * labels
+        return value, mean + pull + _EMPHASIS * slope
 
     return minimize(cost, np.zeros(len(prior)), jac=True, method="BFGS").x
 

@@ -7,11 +7,13 @@ import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 from experiments.wide.blocks import random_product
 from rbmjax import RBM, AnnealingConfig, analysis
 from rbmjax.analysis.equilibrium.annealing.balance import find_balance
 from rbmjax.analysis.equilibrium.annealing.passes import Plan, climb
+from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
 from rbmjax.analysis.equilibrium.annealing.route import Route
 from rbmjax.core.estimate import log_mean
 from rbmjax.model import exact
@@ -101,6 +103,20 @@ def test_a_missed_mode_gets_a_component(key):
     assert misses[0] < -0.4 and abs(misses[1]) < 0.15
     # The poor sketch has even weights, so only their level tells the two apart.
     assert balances[0].remaining < 0.5 and balances[1].typical > balances[0].typical + 0.4
+
+
+def test_an_annealing_that_moves_to_a_tilted_model_measures_that_one(key):
+    model, _ = two_modes()
+    starved = replace(model, visible_bias=model.visible_bias - 0.1)
+    annealing = Annealing(key, starved, None, BRIEF)
+    annealing.tune(0.5)
+    visible, _, log_weights = annealing.look(0.5)
+    assert softmax(log_weights) @ (visible.sum(1) > 60) < 0.01
+    annealing.move_to(model)
+    result, law = annealing.conclude(), two_modes()[1]
+    (mass,), (error,) = result.mean(result.visible.sum(1, keepdims=True) > 60)
+    assert result.verdict.reliable and abs(mass - law[61:].sum()) < 4 * error < 0.1
+    assert abs(result.log_z - exact.log_partition(model)) < 4 * result.log_z_error < 0.1
 
 
 def test_a_learnt_route_evens_out_the_weights(key):

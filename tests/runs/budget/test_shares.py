@@ -66,7 +66,6 @@ class Machine:
             if budget.is_trial_due():
                 budget.try_check(None, None, self.check)
         return SimpleNamespace(
-            half=budget.effort(None, None, 0.5),
             effort=(effort := budget.effort(None, None)),
             was_enough=self.check(effort),
             age=age,
@@ -82,7 +81,6 @@ def test_a_run_ends_on_time_whatever_its_check_needs(monkeypatch, minutes, need)
     result = machine.run(minutes, monkeypatch)
     assert 0.9 < machine.now / total <= 1
     assert result.was_enough == (need < 1)
-    assert result.half == pytest.approx(result.effort / 2)
 
 
 def test_a_long_run_gives_minutes_to_its_check_and_a_tenth_to_chores(monkeypatch):

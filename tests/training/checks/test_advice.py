@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import rbmjax
+from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
 from rbmjax.cli import main
 from rbmjax.cli.app import app
 from rbmjax.runs import finish
@@ -86,13 +87,17 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
     """No model this small is hard to anneal, so the annealing is made to need what is given."""
 
     def needing(need):
-        def anneal(key, model, rows, config, anneal=outcome.anneal):
-            found = anneal(key, model, rows, outcome.check_config(0.01))
-            if config.effort >= need(model):
-                return found
-            return replace(found, checks=found.checks._replace(effective_samples=1.0))
+        class Needy(Annealing):
+            def __init__(self, key, model, rows, config):
+                super().__init__(key, model, rows, outcome.check_config(0.01))
+                self.is_enough = config.effort >= need(model)
 
-        return anneal
+            def conclude(self):
+                found = super().conclude()
+                failed = replace(found, checks=found.checks._replace(effective_samples=1.0))
+                return found if self.is_enough else failed
+
+        return Needy
 
     def follow(**settings):
         run = rbmjax.train(rows, **QUIET, **SIZES, **settings)
@@ -101,11 +106,11 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
         return run.advice.settings
 
     with monkeypatch.context() as patch:
-        patch.setattr(finish, "anneal", needing(lambda model: 0.2))
+        patch.setattr(finish, "Annealing", needing(lambda model: 0.2))
         patch.setattr(Budget, "effort", lambda budget, *_: budget.plan.num_updates / 24_000)
         assert follow(num_updates=600)["num_updates"] > 600
     monkeypatch.setattr(Budget, "effort", lambda *_: 0.25)
-    monkeypatch.setattr(finish, "anneal", needing(lambda x: np.linalg.norm(x.weights) / 7))
+    monkeypatch.setattr(finish, "Annealing", needing(lambda x: np.linalg.norm(x.weights) / 7))
     assert follow(num_updates=600)["l2"] > 2 / len(rows)
 
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import rbmjax
 from rbmjax.model import RBM, Potts, exact, free_energy
 from rbmjax.modes import find_clusters
-from rbmjax.training.checks.tilt import tilt_biases
+from rbmjax.training.checks.tilt import _most_likely, tilt_biases
 
 QUIET = {"progress": False, "mixing": False}
 
@@ -51,6 +52,13 @@ def test_a_tilt_restores_weights_that_are_off_by_nats(key, truth, error):
     assert distance(mended) < 0.03 < 0.3 < distance(wrong)
     scores = [rbmjax.evaluate(x, rows, progress=False).log_likelihood for x in (mended, truth)]
     assert scores[0] > scores[1] - 0.02
+
+
+def test_a_cluster_that_is_out_of_place_keeps_nearly_its_weight():
+    """The data have halves at −1 and 1. Matching their mean alone would leave a quarter at 3."""
+    excess = np.array([[-1.0], [3.0]])
+    tilt = _most_likely(excess, np.array([2.0, 0]), np.zeros((1, 1)), np.eye(2), np.full(2, 0.5))
+    assert abs(softmax([2, 0] + excess @ tilt)[1] - 0.5) < 0.05
 
 
 def test_a_run_keeps_and_judges_the_balanced_model(key, tmp_path):

@@ -24,10 +24,11 @@ from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.memory import require_memory
 from rbmjax.core.weights import resample
-from rbmjax.model import RBM
+from rbmjax.model import RBM, free_energy
 from rbmjax.modes.products import add_modes, sketch_states
 from rbmjax.modes.rows import guiding_rows
 from rbmjax.modes.search import find_modes
+from rbmjax.sampling.chains import relax
 
 _PILOT_STEPS, _SCREENING_STEPS = 100, 30
 _MOST_PILOTS, _MOST_LESSONS = 8, 6
@@ -38,6 +39,7 @@ _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more step
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
 _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
 _MOST_SEARCHES = 8
+_PATIENCE = 4  # Gibbs sweeps for a suspect state, for each step of the path.
 
 
 def anneal(
@@ -53,29 +55,28 @@ def anneal(
     >>> print(f"{result.log_z:.1f}", result.verdict)
     15.9 reliable
     """
-    config = config or AnnealingConfig()
-    size = config.block_size
-    require_memory(
-        40 * size * (model.visible_bias.size + model.num_hidden),
-        f"a block of {size:,} chains",
-        "lower the block size",
-        InputError,
-    )
-    run = _Annealing(key, model, guiding_rows(model, data), config)
-    num_steps = run.tune()
-    result = run.measure(num_steps)
-    # Even weights can hide a path that is too quick, which only the checks in reverse reveal.
-    while _is_biased(result) and run.can_afford(3 * num_steps):
-        result = run.measure(num_steps := 3 * result.num_steps)
-    return replace(result, advice=_advise(result, config))
+    run = Annealing(key, model, data, config or AnnealingConfig())
+    run.tune()
+    return run.conclude()
 
 
-class _Annealing:
-    """The plan as it stands, and the sweeps that are left."""
+class Annealing:
+    """The plan as it stands, the chains so far, and the sweeps that are left.
+
+    `tune` comes first and `conclude` last. In between, one may `look` at the model and `move_to`
+    another that is near it, which spares the search and the pilots of a new annealing.
+    """
 
     def __init__(
-        self, key: Array, model: RBM, rows: np.ndarray | None, config: AnnealingConfig
+        self, key: Array, model: RBM, data: np.ndarray | None, config: AnnealingConfig
     ) -> None:
+        require_memory(
+            40 * config.block_size * (model.visible_bias.size + model.num_hidden),
+            f"a block of {config.block_size:,} chains",
+            "lower the block size",
+            InputError,
+        )
+        rows = guiding_rows(model, data)
         self._key, self._num_keys, self._model, self._config = key, 0, model, config
         self._budget, self._round = config.effort * BUDGET, max(config.block_size, BLOCK_SIZE)
         searches = min(math.ceil(2 * math.sqrt(config.effort)), _MOST_SEARCHES)
@@ -85,10 +86,14 @@ class _Annealing:
         count = config.num_components  # A quarter are kept for modes that the first sketch misses.
         self._sketches = sketch_states(self._next(), model, self._modes, count - count // 4, count)
         self._plan = Plan(self._sketches[0], Route.straight(model))
+        self._num_steps = min(config.num_steps or _PILOT_STEPS, _PILOT_STEPS)
+        self._rounds: list[Ends] = []
+        self._share = 1.0  # Of the sweeps that are left, for the run at hand.
+        self._is_sorted = False  # The modes, for this model.
 
-    def tune(self) -> int:
-        """Run the pilots, and return the number of steps for the main run."""
-        steps = min(self._config.num_steps or _PILOT_STEPS, _PILOT_STEPS)
+    def tune(self, share: float = 1.0) -> None:
+        """Run the pilots, and choose the steps for a run with this `share` of what they leave."""
+        steps, self._share = self._num_steps, share
         reserve = (1 - _PILOT_SHARE) * self._budget
         tried: list[tuple[Plan, Ends, Balance]] = []
         for sketch in self._sketches:
@@ -105,23 +110,56 @@ class _Annealing:
             if balance.explained < 0.3 + balance.remaining / 2 or self._budget < reserve:
                 break
             balance = self._pilot(steps)[1]
-        return self._config.num_steps or self._steps_for(balance, steps)
+        self._num_steps = self._config.num_steps or self._steps_for(balance, steps)
 
-    def measure(self, num_steps: int) -> Annealed:
-        """The main run. The plan goes on learning, from earlier chains only, which adds no bias."""
-        rounds: list[Ends] = []
-        while not rounds or self._wants_more(rounds, num_steps):
-            count = min(self._round, self._chains_left(num_steps)) if rounds else self._round
-            ends, trace = self._climb(num_steps, count)
+    def look(self, share: float) -> Ends:
+        """Forward chains, for at most a `share` of the sweeps that are left, and at least a round.
+
+        The plan goes on learning, from earlier chains only, which adds no bias.
+        """
+        self._share, rounds = share, self._rounds
+        spare = (1 - share) * (self._budget - self._num_reverse(self._num_steps) * self._num_steps)
+        while not rounds or self._wants_more(spare):
+            count = min(self._round, self._chains_left(spare)) if rounds else self._round
+            ends, trace = self._climb(self._num_steps, count)
             rounds.append(ends)
-            if len(rounds) <= _MOST_LESSONS and self._wants_more(rounds, num_steps):
+            if len(rounds) <= _MOST_LESSONS and self._wants_more(spare):
                 balance = self._learn(ends, trace, 1 / (1 + len(rounds) / 3))
-                longer = self._steps_for(balance, num_steps)
-                if len(rounds) == 1 and longer > 2 * num_steps and self.can_afford(longer):
-                    rounds, num_steps = [], longer
-        return self._check(join(rounds), num_steps)
+                longer = self._steps_for(balance, self._num_steps)
+                if len(rounds) == 1 and longer > 2 * self._num_steps and self._can_afford(longer):
+                    self._start_again(longer)
+        return join(rounds)
 
-    def can_afford(self, num_steps: int) -> bool:
+    def move_to(self, model: RBM) -> None:
+        """Go on with fresh chains on a nearby model. The last ones tell its components' weights."""
+        last, (mixture, route) = self._rounds[-1], self._plan
+        old, new = (np.asarray(jax.jit(free_energy)(x, last.visible)) for x in (self._model, model))
+        moved = last._replace(log_weights=last.log_weights + old - new)
+        balance = find_balance(model, mixture, moved)
+        self._model, self._plan = model, Plan(balance.apply(mixture), route)
+        self._is_sorted = False
+        self._start_again(self._num_steps)
+
+    def can_look(self, count: int) -> bool:
+        """Whether the sweeps that are left suffice for so many forward chains."""
+        return self._chains_left() >= count
+
+    def conclude(self) -> Annealed:
+        """The main run, which keeps the chains of any look at this model, and its checks."""
+        if not self._is_sorted:
+            self._sort_modes()
+        result = self._check(self.look(1))
+        # Even weights can hide a path that is too quick, which only the checks in reverse reveal.
+        while _is_biased(result) and self._can_afford(3 * self._num_steps):
+            self._start_again(3 * self._num_steps)
+            result = self._check(self.look(1))
+        return replace(result, advice=_advise(result, self._config))
+
+    def _start_again(self, num_steps: int) -> None:
+        self._rounds.clear()
+        self._num_steps = num_steps
+
+    def _can_afford(self, num_steps: int) -> bool:
         return self._config.num_steps is None and num_steps <= self._most_steps()
 
     def _next(self) -> Array:
@@ -136,21 +174,21 @@ class _Annealing:
     def _num_reverse(self, num_steps: int) -> int:
         return max(self._size(num_steps), BLOCK_SIZE // 2)
 
-    def _chains_left(self, num_steps: int) -> int:
-        size = self._size(num_steps)
-        return size * round((self._budget / num_steps - self._num_reverse(num_steps)) / size)
+    def _chains_left(self, spare: float = 0) -> int:
+        steps, size = self._num_steps, self._size(self._num_steps)
+        return size * round(((self._budget - spare) / steps - self._num_reverse(steps)) / size)
 
     def _most_steps(self) -> int:
-        return int(self._budget / (_FEWEST_CHAINS + self._num_reverse(_LONG)))
+        return int(self._budget / (_FEWEST_CHAINS / self._share + self._num_reverse(_LONG)))
 
     def _steps_for(self, balance: Balance, num_steps: int) -> int:
         wanted = num_steps * balance.remaining / _GOOD_VARIANCE
         return int(max(num_steps, min(wanted, self._most_steps())))
 
-    def _wants_more(self, rounds: list[Ends], num_steps: int) -> bool:
-        samples = effective_samples(np.concatenate([x.log_weights for x in rounds]))
+    def _wants_more(self, spare: float) -> bool:
+        samples = effective_samples(np.concatenate([x.log_weights for x in self._rounds]))
         noise = 0.5 / np.sqrt(samples)  # The standard error of a mass of one half.
-        return self._chains_left(num_steps) > 0 and noise > self._config.target_error
+        return self._chains_left(spare) > 0 and noise > self._config.target_error
 
     def _climb(self, num_steps: int, count: int) -> tuple[Ends, Trace]:
         self._budget -= count * num_steps
@@ -174,23 +212,34 @@ class _Annealing:
         self._plan = Plan(balance.apply(mixture, gain), route)
         return balance
 
+    def _sort_modes(self) -> np.ndarray:
+        """Put the least reached first. Returns their ln Ẑ in reverse, in no order."""
+        found = self._descend(_SCREENING_STEPS, self._modes)
+        self._modes, self._is_sorted = self._modes[np.argsort(-found)], True
+        return found
+
     def _screen(self, log_z: float) -> bool:
-        """Sort the modes' states, those least reached first. True if some then got components."""
-        shortfall = self._descend(_SCREENING_STEPS, self._modes) - log_z
-        self._modes = self._modes[np.argsort(-shortfall)]
+        """Give components to the states that are seldom reached. True if there were any."""
+        shortfall = self._sort_modes() - log_z
         count = min(np.sum(shortfall > np.log(self._round)), len(shortfall) // 16)
         mixture, room = self._plan.mixture, self._config.num_components // 4
         if count == 0 or room == 0 or len(mixture.group) > 1:
             return False
         mixture = add_modes(self._next(), self._model, mixture, self._modes[:count], room)
         self._plan = self._plan._replace(mixture=mixture)
-        self._modes = self._modes[np.argsort(-self._descend(_SCREENING_STEPS, self._modes))]
+        self._sort_modes()
         return True
 
-    def _check(self, ends: Ends, num_steps: int) -> Annealed:
+    def _check(self, ends: Ends) -> Annealed:
+        """Sweeps of the model itself change no weight, so any number of them may end the path.
+
+        In reverse they come first. A state that they dissolve was in no mode, and hides no mass.
+        """
+        num_steps = self._num_steps
         half = self._num_reverse(num_steps) // 2
+        suspects = relax(self._next(), self._model, self._modes[:half], _PATIENCE * num_steps)
         own = ends.visible[resample(self._next(), softmax(ends.log_weights), half)]
-        found = self._descend(num_steps, np.concatenate([own, self._modes[:half]]))
+        found = self._descend(num_steps, np.concatenate([own, suspects]))
         return assess(
             ends.visible, ends.log_weights, num_steps, found[:half], found[half:], len(self._modes)
         )

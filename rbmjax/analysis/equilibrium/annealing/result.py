@@ -62,15 +62,22 @@ class Annealed:
 
     def mean(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The model's mean of (chains, count) `values` of the states, and its standard error."""
-        mean = self.probability @ values
-        squares, deviations = self.probability**2, (values - mean) ** 2
-        # A few heavy chains may agree by chance, and weight in doubt may lie anywhere.
-        variance = squares @ deviations + squares.sum() ** 2 * deviations.mean(0)
+        mean, error = weighted_mean(self.log_weights, values)
+        # Weight in doubt may lie anywhere.
         misplaced = -np.expm1(-2 * self.doubt) / 2 * np.ptp(np.asarray(values, float), axis=0)
-        return mean, np.sqrt(variance + misplaced**2)
+        return mean, np.hypot(error, misplaced)
 
     def __repr__(self) -> str:
         return f"Annealed: ln Z = {self.log_z:.3f} ± {self.log_z_error:.3f}, {self.verdict}"
+
+
+def weighted_mean(log_weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of (chains, count) `values`, and the error that the chains' own scatter gives it."""
+    probability = softmax(log_weights)
+    mean = probability @ values
+    squares, deviations = probability**2, (values - mean) ** 2
+    # A few heavy chains may agree by chance.
+    return mean, np.sqrt(squares @ deviations + squares.sum() ** 2 * deviations.mean(0))
 
 
 def assess(
