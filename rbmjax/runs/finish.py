@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import Annealed, anneal
-from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
+from rbmjax.analysis.equilibrium.annealing import Annealed
 from rbmjax.analysis.equilibrium.annealing.result import weighted_mean
 from rbmjax.core.estimate import effective_samples
 from rbmjax.model import RBM
 from rbmjax.modes import Cells
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import anyone
-from rbmjax.training.checks.outcome import check_config
+from rbmjax.training.checks.outcome import start_check
 from rbmjax.training.checks.tilt import tilt_biases
 
 _SHARE = 0.45  # Of the sweeps that are left, for chains that a correction may follow.
@@ -36,12 +35,11 @@ def anneal_last(
     """Anneal within the budget. With `cells`, first give them the weights that `rows` have."""
     effort = budget.effort(model, rows)
     if cells is None:
-        return Finished(model, anneal(key, model, rows, check_config(effort)), effort, None)
+        return Finished(model, start_check(key, model, rows, effort).conclude(), effort, None)
 
     effort *= 1 if budget.is_timed else _HARDER
     before, of_data = None, _membership(model, cells, rows).mean(0)
-    annealing = Annealing(key, model, rows, check_config(effort))
-    annealing.tune(_SHARE)
+    annealing = start_check(key, model, rows, effort, _SHARE)
     for _ in range(_MOST_TILTS):
         visible, _, log_weights = annealing.look(_SHARE)
         of_model, errors = weighted_mean(log_weights, _membership(model, cells, visible))

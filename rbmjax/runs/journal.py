@@ -5,7 +5,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from rbmjax.analysis.equilibrium.annealing import QUICK, anneal
+from rbmjax.analysis.equilibrium.annealing import QUICK
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
 from rbmjax.model import RBM
@@ -15,7 +15,7 @@ from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, find_regime, probe_mixing
 from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
 from rbmjax.training.checks.monitor import Monitor, age_to_return_to
-from rbmjax.training.checks.outcome import Failure, check_config, examine
+from rbmjax.training.checks.outcome import Failure, examine, start_check
 from rbmjax.training.checks.structure import Structure
 from rbmjax.training.plan import next_kept_age
 
@@ -87,7 +87,7 @@ class Journal:
         self._budget.try_check(
             model,
             rows,
-            lambda effort: anneal(key, model, rows, check_config(effort)).is_roughly_right,
+            lambda effort: start_check(key, model, rows, effort).conclude().is_roughly_right,
         )
 
     def conclude(self, chunk: Chunk) -> RBM:

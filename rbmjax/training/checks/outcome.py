@@ -11,12 +11,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, Annealed, AnnealingConfig, anneal
+from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, Annealed, AnnealingConfig
+from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
 from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.model import RBM
 from rbmjax.modes.clusters import Clusters, find_clusters
 from rbmjax.training.checks.structure import Structure
+from rbmjax.training.checks.summation import Summation, is_quickly_summed
 
 Failure = Literal["rounding", "nothing", "weights", "likelihood", "edge", "chains", "unchecked"]
 
@@ -45,10 +47,21 @@ def judge_training(
     """Judge a trained model by its training `rows`, and by the `metrics` of the last update.
 
     `clusters` are those of the rows, if they have been found already. The annealing stops at the
-    `effort`, or earlier once it is accurate enough.
+    `effort`, or earlier once it is accurate enough. A model with a small layer is summed instead.
     """
-    annealed = anneal(key, model, rows, check_config(effort))
+    annealed = start_check(key, model, rows, effort).conclude()
     return examine(model, annealed, rows, metrics or {}, clusters)[0]
+
+
+def start_check(
+    key: Array, model: RBM, rows: np.ndarray, effort: float, share: float = 1.0
+) -> Annealing | Summation:
+    """The source of the model's samples, ready for a look with this `share` of the `effort`."""
+    if is_quickly_summed(model):
+        return Summation(key, model)
+    annealing = Annealing(key, model, rows, check_config(effort))
+    annealing.tune(share)
+    return annealing
 
 
 def examine(

@@ -20,6 +20,7 @@ from rbmjax.modes.clusters import Cells
 _BLOCK_SIZE = 1024
 _CAUTION = 20.0  # With so many effective samples, a change inside the clusters is halved.
 _EMPHASIS, _LEAST_MASS = 5.0, 1e-9
+_BLIND_STEP = 2.0  # The standard deviation of the change in the rows' free energies.
 
 
 def tilt_biases(
@@ -49,8 +50,10 @@ def tilt_biases(
     caution = _CAUTION / effective_samples(log_weights)
     prior = caution * (inside.T @ inside / len(inside) + 1e-3 * np.eye(len(basis)))
     masses = np.asarray(cells.membership(of_model[:, :size])), membership.mean(0)
-    tilt = _most_likely(of_model @ basis.T - points.mean(0), log_weights, prior, *masses) @ basis
-    tilt = tilt.astype(model.weights.dtype)
+    tilt = _most_likely(of_model @ basis.T - points.mean(0), log_weights, prior, *masses)
+    if not masses[0].any(0).all():  # Nothing then tells how far the missing cluster has to rise.
+        tilt *= _BLIND_STEP / max(np.std(points @ tilt), _BLIND_STEP)
+    tilt = (tilt @ basis).astype(model.weights.dtype)
     return replace(
         model,
         visible_bias=model.visible_bias + tilt[:size].reshape(model.visible_bias.shape),

@@ -13,7 +13,6 @@ import rbmjax
 from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
 from rbmjax.cli import main
 from rbmjax.cli.app import app
-from rbmjax.runs import finish
 from rbmjax.runs.budget import Budget, reserve
 from rbmjax.runs.sequel import next_command
 from rbmjax.storage import Run
@@ -105,12 +104,13 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
         assert rbmjax.train(rows, **QUIET, **run.advice.settings).verdict.reliable
         return run.advice.settings
 
+    monkeypatch.setattr(outcome, "is_quickly_summed", lambda model: False)
     with monkeypatch.context() as patch:
-        patch.setattr(finish, "Annealing", needing(lambda model: 0.2))
+        patch.setattr(outcome, "Annealing", needing(lambda model: 0.2))
         patch.setattr(Budget, "effort", lambda budget, *_: budget.plan.num_updates / 24_000)
         assert follow(num_updates=600)["num_updates"] > 600
     monkeypatch.setattr(Budget, "effort", lambda *_: 0.25)
-    monkeypatch.setattr(finish, "Annealing", needing(lambda x: np.linalg.norm(x.weights) / 7))
+    monkeypatch.setattr(outcome, "Annealing", needing(lambda x: np.linalg.norm(x.weights) / 7))
     assert follow(num_updates=600)["l2"] > 2 / len(rows)
 
 

@@ -9,6 +9,7 @@ from scipy.special import softmax
 import rbmjax
 from rbmjax.model import RBM, Potts, exact, free_energy
 from rbmjax.modes import find_clusters
+from rbmjax.training.checks import outcome
 from rbmjax.training.checks.tilt import _most_likely, tilt_biases
 
 QUIET = {"progress": False, "mixing": False}
@@ -61,10 +62,15 @@ def test_a_cluster_that_is_out_of_place_keeps_nearly_its_weight():
     assert abs(softmax([2, 0] + excess @ tilt)[1] - 0.5) < 0.05
 
 
-def test_a_run_keeps_and_judges_the_balanced_model(key, tmp_path):
+@pytest.mark.parametrize(
+    ("is_summed", "error"), [(False, [2.5, -3.5]), (True, [2.5, -3.5]), (True, [2.5, -12])]
+)
+def test_a_run_keeps_and_judges_the_balanced_model(key, tmp_path, monkeypatch, is_summed, error):
+    """With the last error, one cluster is too light to have any sample."""
+    monkeypatch.setattr(outcome, "is_quickly_summed", lambda model: is_summed)
     truth = three_in_a_row()
     rows = np.asarray(exact.sample(key, truth, 1000))
-    wrong = replace(truth, hidden_bias=truth.hidden_bias + np.float32([2.5, -3.5]))
+    wrong = replace(truth, hidden_bias=truth.hidden_bias + np.float32(error))
     settings = {"initial": wrong, "num_updates": 1, "method": "cd", "learning_rate": 1e-9}
     assert not rbmjax.train(rows, **settings, **QUIET).verdict.reliable
     rbmjax.train(rows, tmp_path, balance=True, **settings, **QUIET)
