@@ -1,4 +1,4 @@
-"""The weights that each training method gives to MNIST's zeros and ones, by fresh annealing.
+"""The weights that each training method gives to MNIST's zeros and ones, by fresh samples.
 
 `--data genomes` does the same for the populations of the 805 SNPs.
 """
@@ -14,8 +14,8 @@ import numpy as np
 
 import rbmjax
 from experiments.harness import public_data, record
-from rbmjax.analysis import AnnealingConfig, anneal
 from rbmjax.modes.clusters import Cells, find_clusters
+from rbmjax.training.checks.outcome import start_check
 from rbmjax.training.config import OptimizerName
 
 
@@ -38,7 +38,7 @@ def main(
     effort: float = 0.5,
     out: Path | None = None,
 ) -> None:
-    """`effort` is that of the annealing. The runs are kept if a folder `out` is given."""
+    """`effort` is that of any annealing. The runs are kept if a folder `out` is given."""
     rows, cells = load(data)
     of_data = np.asarray(cells.membership(rows.astype(np.float32)).mean(0), float)
     settings = {"num_hidden": hidden, "num_updates": updates}
@@ -52,8 +52,7 @@ def main(
                 run = rbmjax.train(rows, folder, method=method, seed=seed, **settings, **quiet)
                 model, verdict = run.model(), str(run.verdict)
             seconds = time.process_time() - start
-            config = AnnealingConfig(target_error=0.015, effort=effort)
-            annealed = anneal(jax.random.key(seed), model, rows, config)
+            annealed = start_check(jax.random.key(seed), model, rows, effort).conclude()
             of_model, error = annealed.mean(
                 np.asarray(cells.membership(annealed.visible.astype(np.float32)))
             )
