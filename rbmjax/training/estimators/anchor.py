@@ -19,6 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
+from scipy.linalg import block_diag
 from scipy.special import log_softmax, logsumexp
 
 from rbmjax.analysis.equilibrium.annealing import forward
@@ -28,8 +29,9 @@ from rbmjax.core.product import matmul
 from rbmjax.model import RBM, Statistics, free_energy, sketch, statistics
 from rbmjax.model.rbm import features
 from rbmjax.model.units import STATE_DTYPE
-from rbmjax.modes.clusters import Cells, Clusters, find_clusters
+from rbmjax.modes.clusters import Cells, Clusters, find_clusters, partition
 from rbmjax.modes.mixtures import complete
+from rbmjax.modes.search import find_modes
 
 _NUM_CELLS, _ROWS_PER_CELL = 16, 24
 _STAND_IN = 1e-4  # The weight of a cell's rows, which count only if it has lost its chains.
@@ -39,7 +41,7 @@ _CALM_PACE = 0.03  # Below it, g hardly changes from one annealing to the next.
 _FEWEST_STEPS, _MOST_STEPS = 200, 400
 _GOOD_YIELD = 0.15  # Effective samples for each chain. Below it, the steps are doubled.
 _FEWEST_SAMPLES = 10  # Effective ones, of an annealing that is believed.
-_SKETCHED_ROWS = 4 * BLOCK_SIZE
+_SKETCHED_ROWS, _STRAY_CELLS = 4 * BLOCK_SIZE, 8
 
 
 class Anchor(NamedTuple):
@@ -159,12 +161,19 @@ def _anneal(
     num_steps: int,
     num_blocks: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """States and their log-weights, from a mixture with a component in each region of the data."""
-    sketch_key, *keys = jax.random.split(key, 1 + num_blocks)
+    """States and their log-weights, from a mixture with a component in each region of the data.
+
+    It also covers the modes that starts far from the data fall into, or those could grow unseen.
+    """
+    search_key, sketch_key, *keys = jax.random.split(key, 2 + num_blocks)
     rows = np.asarray(rows)[np.random.default_rng(0).permutation(len(rows))[:_SKETCHED_ROWS]]
     embedded = model.units.embed(rows)
     membership = (clusters or find_clusters(embedded)).partition(_NUM_CELLS).membership(embedded)
-    mixture = sketch(model, *complete(sketch_key, model, rows), membership)
+    strays = find_modes(search_key, model, None)
+    embedded = model.units.embed(strays)
+    membership = block_diag(membership, partition(embedded, _STRAY_CELLS).membership(embedded))
+    states = complete(sketch_key, model, np.concatenate([rows, strays]))
+    mixture = sketch(model, *states, membership)
     ends, log_weights = zip(
         *(forward(key, model, mixture, num_steps, BLOCK_SIZE) for key in keys), strict=True
     )

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.special import softmax
 
 from rbmjax import training
 from rbmjax.model import RBM, exact
@@ -75,6 +76,12 @@ def test_the_masses_follow_the_model_between_annealings(measured, field):
 def test_a_mode_that_has_lost_its_chains_keeps_its_mass(measured):
     lower = np.resize(ROWS[~IS_UPPER], ROWS.shape)
     assert abs(mean_of(magnet(0.03), measured, lower, 0.01)[1] - exact_mean(magnet(0.03))) < 0.03
+
+
+def test_a_mode_that_the_data_lack_is_found_and_weighed(key):
+    model = magnet(0.03)
+    visible, log_weights = anchor._anneal(key, model, ROWS[~IS_UPPER], None, 200, 3)
+    assert abs(softmax(log_weights) @ visible.mean(1) - exact_mean(model)) < 0.05
 
 
 def test_the_anchor_is_dropped_when_the_rate_rises_again(measured):
