@@ -24,5 +24,5 @@ def sum_exactly(key: Array, model: RBM) -> Summed:
     return Summed(float(exact.log_partition(model)), 0.0, Verdict(True, ()), {})
 
 
-def is_quick(model: RBM) -> bool:
-    return exact.num_terms(model) <= _QUICK_SUM and exact.is_enumerable(model)
+def is_quick(model: RBM, most_terms: float = _QUICK_SUM) -> bool:
+    return exact.num_terms(model) <= most_terms and exact.is_enumerable(model)

@@ -9,6 +9,7 @@ from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingChecks
 from rbmjax.analysis.equilibrium.annealing.passes import Ends
+from rbmjax.analysis.equilibrium.exact_sum import is_quick
 from rbmjax.model import RBM, exact
 
 _MOST_TERMS = 2**28  # A second or two.
@@ -16,7 +17,7 @@ _NUM_SAMPLES = 4096
 
 
 def is_quickly_summed(model: RBM) -> bool:
-    return exact.is_enumerable(model) and exact.num_terms(model) <= _MOST_TERMS
+    return is_quick(model, _MOST_TERMS)
 
 
 class Summation:
