@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import Annealed
+from rbmjax.analysis.equilibrium.annealing import QUICK, Annealed
 from rbmjax.analysis.equilibrium.annealing.result import weighted_mean
 from rbmjax.core.estimate import effective_samples
 from rbmjax.model import RBM
@@ -19,6 +19,7 @@ _SHARE = 0.45  # Of the sweeps that are left, for chains that a correction may f
 _MOST_TILTS = 4
 _CLOSE_ENOUGH, _FAR = 0.02, 0.25  # Distances between the weights of the model and of the data.
 _HARDER = 4  # Times the effort, where no clock forbids it. An easy model leaves most of it unused.
+_FINEST = 0.004  # The error of a mass, at which a check ends before the time set aside for it.
 _FEWEST_SAMPLES = 10  # Effective ones. A correction from fewer is as likely to do harm.
 
 
@@ -33,13 +34,15 @@ def anneal_last(
     key: Array, model: RBM, rows: np.ndarray, cells: Cells | None, budget: Budget
 ) -> Finished:
     """Anneal within the budget. With `cells`, first give them the weights that `rows` have."""
-    effort = budget.effort(model, rows)
+    effort, timer = budget.allot_check(model, rows)
+    error = QUICK.target_error if timer is None else _FINEST
     if cells is None:
-        return Finished(model, start_check(key, model, rows, effort).conclude(), effort, None)
+        annealed = start_check(key, model, rows, effort, 1, timer, error).conclude()
+        return Finished(model, annealed, effort, None)
 
-    effort *= 1 if budget.is_timed else _HARDER
+    effort *= _HARDER if timer is None else 1
     before, of_data = None, _membership(model, cells, rows).mean(0)
-    annealing = start_check(key, model, rows, effort, _SHARE)
+    annealing = start_check(key, model, rows, effort, _SHARE, timer, error)
     for _ in range(_MOST_TILTS):
         visible, _, log_weights = annealing.look(_SHARE)
         of_model, errors = weighted_mean(log_weights, _membership(model, cells, visible))

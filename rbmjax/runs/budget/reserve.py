@@ -1,6 +1,6 @@
 """The time that is set aside for the final check, and the effort of annealing that fits in it.
 
-What annealing needs depends on the model, and what it costs on the machine. Both are measured by a
+What annealing needs depends on the model, and what it costs on the machine. Both are shown by a
 trial, late in the run, when the model hardly changes any more. The trial also compiles the check.
 """
 
@@ -17,34 +17,29 @@ from rbmjax.model import RBM
 from rbmjax.runs.hosts import shared_clock
 from rbmjax.sampling.chains import relax
 
-TRIAL_AT, TRIAL_SHARE, CHECK_SHARE = 0.65, 0.03, 0.12
-"""Shares of the budget. A check that outlasts its trial leaves less than a tenth unused."""
+TRIAL_AT, TRIAL_SHARE, CHECK_SHARE = 0.6, 0.03, 0.2
+"""Shares of the budget. The last is the most that a check gets, unless its trial took longer."""
 
 SWEEPS_PER_STEP = 3.0
-"""A step of annealing costs about as much as so many Gibbs sweeps."""
+"""A step of annealing costs up to so many Gibbs sweeps. It is a first guess, until it is timed."""
 
-_MOST_UNUSED = 0.06  # Of the budget, after a trial that was enough.
+_MOST_UNUSED = 0.06  # Of the budget, if the check is as quick as its trial.
+_WANTED_SAMPLES = 3000  # Effective ones, for all looks of the final check together.
+_WORK_SHARE = 0.15  # Of the sweeps of a run in updates.
 _NUM_CHAINS = 512  # As in a probe of mixing, so that one compiled program serves both.
 
 
 class Trial(NamedTuple):
     """A check with a small effort. Its seconds leave out compilation."""
 
-    effort: float
     seconds: float
-    was_enough: bool
-    updates_per_second: float  # Of training at that time, which tells how busy the machine was.
+    samples: float  # Effective ones. 0 if it failed.
 
     def reserve(self, total: float) -> float:
         """The seconds to set aside, of a budget of `total`."""
-        if self.was_enough:
-            return min(4 * self.seconds, _MOST_UNUSED * total + self.seconds)
-        return max(CHECK_SHARE * total, self.seconds)
-
-    def seconds_per_effort(self, total: float, updates_per_second: float) -> float:
-        """One that was enough may have stopped early, and then shows too low a price."""
-        seconds = max(self.seconds, TRIAL_SHARE * total) if self.was_enough else self.seconds
-        return seconds / self.effort * max(1, self.updates_per_second / updates_per_second)
+        least = min(4 * self.seconds, _MOST_UNUSED * total + self.seconds)
+        wanted = self.seconds * _WANTED_SAMPLES / max(self.samples, 1)
+        return max(least, min(wanted, CHECK_SHARE * total))
 
 
 def seconds_per_effort(sweep_seconds: float) -> float:
@@ -54,7 +49,7 @@ def seconds_per_effort(sweep_seconds: float) -> float:
 
 def effort_for_work(training_sweeps: float) -> float:
     """For a run in updates, which no clock may steer, after so many sweeps of single chains."""
-    sweeps = (TRIAL_SHARE + CHECK_SHARE) * training_sweeps / SWEEPS_PER_STEP
+    sweeps = _WORK_SHARE * training_sweeps / SWEEPS_PER_STEP
     return max(QUICK.effort, sweeps / BUDGET)
 
 

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rbmjax.analysis.equilibrium.annealing.allowance import Timer
 from rbmjax.core.errors import InputError
 from rbmjax.model import RBM
 from rbmjax.runs.budget import reserve
 from rbmjax.runs.budget.chores import SHARES, Chore, Chores
 from rbmjax.runs.budget.reserve import CHECK_SHARE, TRIAL_AT, TRIAL_SHARE, Trial
-from rbmjax.runs.hosts import anyone, shared_clock
+from rbmjax.runs.hosts import shared_clock
 from rbmjax.training import Plan, TrainConfig, make_plan
 from rbmjax.training.config import DEFAULT_UPDATES
 from rbmjax.training.plan import ENOUGH_UPDATES
@@ -22,6 +23,7 @@ _UNTIMED = Plan(2**30, 2**30)  # Until the speed is known.
 _SECONDS_TO_END = 0.5  # For the last checkpoint, and for the process to exit.
 _TIMED_SHARE, _FEWEST_TIMINGS, _MOST_TIMINGS = 0.1, 5, 50  # The window of the speed.
 _PROBE_SHARE, _PROBE_CHAINS = 0.01, 768  # The most for one probe, and the chains of both its parts.
+_MOST_UNKNOWN = 0.3  # Of the budget, set aside before the trial.
 _LEARNING_SHARE = 1 - sum(SHARES.values()) - TRIAL_SHARE - CHECK_SHARE
 
 
@@ -182,31 +184,33 @@ class Budget:
             return False
         return CHECK_SHARE < self._left(self.seconds) / self._total < 1 - TRIAL_AT
 
-    def try_check(self, model: RBM, rows: np.ndarray, check: Callable[[float], bool]) -> None:
-        """Size the reserve by ``check(effort)``, which says whether that effort was enough."""
+    def try_check(
+        self, model: RBM, rows: np.ndarray, check: Callable[[float, Timer], float]
+    ) -> None:
+        """Size the reserve by ``check(effort, timer)``, which gives its effective samples."""
         with self.spending("check"):
-            price = reserve.seconds_per_effort(self._sweep(model, rows))
-            effort, start = TRIAL_SHARE * self._total / price, self.seconds
+            effort, timer = self._allot(model, rows, TRIAL_SHARE * self._total)
+            start = self.seconds
             with reserve.compiling_share() as compiling:
-                was_enough = not anyone(not check(effort))
+                samples = check(effort, lambda: timer() + (self.seconds - start) * compiling())
                 seconds = (self.seconds - start) * (1 - compiling())
-        self._trial = Trial(effort, max(seconds, 1e-3), was_enough, self._speed or 1.0)
+        self._trial = Trial(max(seconds, 1e-3), shared_clock(lambda: samples))
 
-    def effort(self, model: RBM, rows: np.ndarray) -> float:
-        """The effort of annealing that fits in the time that is left.
+    def allot_check(self, model: RBM, rows: np.ndarray) -> tuple[float, Timer | None]:
+        """A guess at the effort of annealing that fits in the time that is left, and its timer.
 
-        In a run of updates it follows the work of training instead, and is at least `QUICK`'s.
+        In a run of updates the effort follows the work of training, and is at least `QUICK`'s.
         """
         if not self.is_timed:
-            return reserve.effort_for_work(self.plan.num_updates * self.sweeps_per_update)
-        if self._trial:
-            price = self._trial.seconds_per_effort(self._total, self._speed or 1.0)
-        else:
-            price = reserve.seconds_per_effort(self._sweep(model, rows))
+            return reserve.effort_for_work(self.plan.num_updates * self.sweeps_per_update), None
         left = self._left(self.seconds) - _SECONDS_TO_END - (0 if self._trial else self._compiling)
         # A check that is a little late is worth more than one that cannot succeed.
         least, most = TRIAL_SHARE * self._total, (TRIAL_SHARE + CHECK_SHARE) * self._total
-        return min(max(left, least), most) / price
+        return self._allot(model, rows, min(max(left, least), most))
+
+    def _allot(self, model: RBM, rows: np.ndarray, seconds: float) -> tuple[float, Timer]:
+        price, end = reserve.seconds_per_effort(self._sweep(model, rows)), self.seconds + seconds
+        return seconds / price, lambda: end - self.seconds
 
     @property
     def _total(self) -> float:
@@ -225,7 +229,7 @@ class Budget:
             return seconds + self._trial.reserve(self._total)
         # The check has about as much to compile as the loop had. The trial must come first.
         unknown = (TRIAL_SHARE + CHECK_SHARE) * self._total + self._compiling
-        return seconds + min(unknown, self._total / 4)
+        return seconds + min(unknown, _MOST_UNKNOWN * self._total)
 
     def _time(self, age: int, seconds: float) -> None:
         """The speed over the recent timings but the slowest, which may have compiled something."""

@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, Annealed, AnnealingConfig
+from rbmjax.analysis.equilibrium.annealing.allowance import Timer
 from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
 from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, verdict_of
@@ -54,12 +55,19 @@ def judge_training(
 
 
 def start_check(
-    key: Array, model: RBM, rows: np.ndarray, effort: float, share: float = 1.0
+    key: Array,
+    model: RBM,
+    rows: np.ndarray,
+    effort: float,
+    share: float = 1.0,
+    timer: Timer | None = None,
+    target_error: float = QUICK.target_error,
 ) -> Annealing | Summation:
     """The source of the model's samples, ready for a look with this `share` of the `effort`."""
     if is_quickly_summed(model):
         return Summation(key, model)
-    annealing = Annealing(key, model, rows, check_config(effort))
+    config = replace(check_config(effort), target_error=target_error)
+    annealing = Annealing(key, model, rows, config, timer)
     annealing.tune(share)
     return annealing
 

@@ -25,11 +25,12 @@ SWEEP = 2e-5
 
 @dataclass
 class Machine:
-    """What everything costs, in seconds. Annealing is twice as dear as its sweeps suggest."""
+    """What everything costs, in seconds. A check takes all its time, unless it is summed."""
 
     update: float = 0.005
     chore: float = 0.5
-    need: float = np.inf  # Of the check.
+    need: float = np.inf  # Of the check, for 200 effective samples.
+    is_summed: bool = False
     compiling: float = 3.0
     slower_from: float = np.inf
     now: float = 8.0
@@ -45,10 +46,16 @@ class Machine:
         self.now += seconds
         self.spent[purpose] += seconds
 
-    def check(self, effort):
-        offered = effort * 2 * reserve.seconds_per_effort(SWEEP)
-        self.work("check", min(offered, self.need))
-        return offered >= self.need
+    def check(self, effort, timer):
+        self.work("check", 0)
+        if self.is_summed:
+            self.work("check", self.need)
+            return 4096
+        before = self.spent["check"]
+        while timer() > 0:
+            self.work("check", 0.1)
+        samples = 200 * (self.spent["check"] - before) / self.need
+        return samples * (samples >= 200)
 
     def run(self, minutes, monkeypatch):
         monkeypatch.setattr(reserve, "time_sweep", lambda *_: SWEEP)
@@ -65,16 +72,12 @@ class Machine:
             warnings += filter(None, [budget.warning(age)])
             if budget.is_trial_due():
                 budget.try_check(None, None, self.check)
-        return SimpleNamespace(
-            effort=(effort := budget.effort(None, None)),
-            was_enough=self.check(effort),
-            age=age,
-            warnings=warnings,
-        )
+        was_enough = self.check(*budget.allot_check(None, None)) > 0
+        return SimpleNamespace(was_enough=was_enough, age=age, warnings=warnings)
 
 
 @pytest.mark.parametrize("minutes", [1, 5, 30])
-@pytest.mark.parametrize("need", [0.001, 0.03, 0.065, 0.1, np.inf])
+@pytest.mark.parametrize("need", [0.001, 0.02, 0.065, 0.15, np.inf])
 def test_a_run_ends_on_time_whatever_its_check_needs(monkeypatch, minutes, need):
     total = 60 * minutes
     machine = Machine(update=minutes / 500, need=need * total, compiling=1.5)
@@ -83,10 +86,17 @@ def test_a_run_ends_on_time_whatever_its_check_needs(monkeypatch, minutes, need)
     assert result.was_enough == (need < 1)
 
 
+@pytest.mark.parametrize("is_summed", [False, True])
+def test_an_easy_check_leaves_its_time_to_the_updates(monkeypatch, is_summed):
+    machine = Machine(update=0.02, need=0.2, is_summed=is_summed)
+    assert machine.run(10, monkeypatch).was_enough
+    assert 0.9 * 600 < machine.now <= 600 and machine.spent["check"] < 0.15 * 600
+
+
 def test_a_long_run_gives_minutes_to_its_check_and_a_tenth_to_chores(monkeypatch):
     machine = Machine(update=0.02, chore=5.0)
     machine.run(30, monkeypatch)
-    assert 200 < machine.spent["check"] < 0.2 * 1800
+    assert 300 < machine.spent["check"] < 0.25 * 1800
     assert all(machine.spent[chore] > 10 for chore in SHARES)
     assert sum(machine.spent[chore] for chore in SHARES) <= 0.1 * 1800
 
@@ -115,7 +125,9 @@ def test_in_a_run_of_updates_the_effort_follows_the_work_and_not_the_clock():
     def effort(num_updates):
         budget = Budget(TrainConfig(num_updates=num_updates), clock=lambda: 1e9)
         assert all(budget.allows(chore) for chore in SHARES)
-        return budget.effort(None, None)
+        effort, timer = budget.allot_check(None, None)
+        assert timer is None
+        return effort
 
     assert effort(100) == QUICK.effort < effort(10**5) == pytest.approx(effort(10**6) / 10)
     assert effort(10**5) * BUDGET < 0.15 * 10**5 * 500

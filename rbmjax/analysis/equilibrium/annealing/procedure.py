@@ -1,6 +1,7 @@
 """The course of an annealing: find the modes, tune the start, run, and check."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import jax
@@ -8,6 +9,7 @@ import numpy as np
 from jax import Array
 from scipy.special import softmax
 
+from rbmjax.analysis.equilibrium.annealing.allowance import Allowance, Timer
 from rbmjax.analysis.equilibrium.annealing.balance import Balance, find_balance
 from rbmjax.analysis.equilibrium.annealing.config import BUDGET, AnnealingConfig
 from rbmjax.analysis.equilibrium.annealing.passes import Ends, Plan, climb, descend
@@ -25,6 +27,7 @@ from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.memory import require_memory
 from rbmjax.core.weights import resample
 from rbmjax.model import RBM, free_energy
+from rbmjax.model.product_mixture import ProductMixture
 from rbmjax.modes.products import add_modes, sketch_states
 from rbmjax.modes.rows import guiding_rows
 from rbmjax.modes.search import find_modes
@@ -38,6 +41,8 @@ _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
 _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
 _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
+_HOPELESS = 1.5  # Nats by which a pilot lags, which more steps would not make up for.
+_COST_OF_PART = 3  # In hidden units.
 _MOST_SEARCHES = 8
 _PATIENCE = 4  # Gibbs sweeps for a suspect state, for each step of the path.
 
@@ -64,11 +69,17 @@ class Annealing:
     """The plan as it stands, the chains so far, and the sweeps that are left.
 
     `tune` comes first and `conclude` last. In between, one may `look` at the model and `move_to`
-    another that is near it, which spares the search and the pilots of a new annealing.
+    another that is near it, which spares the search and the pilots of a new annealing. With a
+    `timer`, the work ends when that runs out.
     """
 
     def __init__(
-        self, key: Array, model: RBM, data: np.ndarray | None, config: AnnealingConfig
+        self,
+        key: Array,
+        model: RBM,
+        data: np.ndarray | None,
+        config: AnnealingConfig,
+        timer: Timer | None = None,
     ) -> None:
         require_memory(
             40 * config.block_size * (model.visible_bias.size + model.num_hidden),
@@ -78,7 +89,8 @@ class Annealing:
         )
         rows = guiding_rows(model, data)
         self._key, self._num_keys, self._model, self._config = key, 0, model, config
-        self._budget, self._round = config.effort * BUDGET, max(config.block_size, BLOCK_SIZE)
+        self._left = Allowance(config.effort * BUDGET, timer)
+        self._round = max(config.block_size, BLOCK_SIZE)
         searches = min(math.ceil(2 * math.sqrt(config.effort)), _MOST_SEARCHES)
         self._modes = np.concatenate(
             [find_modes(self._next(), model, rows) for _ in range(searches)]
@@ -94,20 +106,12 @@ class Annealing:
     def tune(self, share: float = 1.0) -> None:
         """Run the pilots, and choose the steps for a run with this `share` of what they leave."""
         steps, self._share = self._num_steps, share
-        reserve = (1 - _PILOT_SHARE) * self._budget
-        tried: list[tuple[Plan, Ends, Balance]] = []
-        for sketch in self._sketches:
-            self._plan = Plan(sketch, Route.straight(self._model))
-            ends, balance = self._pilot(steps)
-            if not tried or _is_clearly_better(balance, tried[-1][2]):
-                tried.append((self._plan, ends, balance))
-            if balance.remaining < _SMALL_VARIANCE:
-                break
-        self._plan, ends, balance = tried[-1]
+        reserve = (1 - _PILOT_SHARE) * self._left.sweeps
+        ends, balance = self._choose_sketch(steps)
         if self._screen(log_mean(ends.log_weights)[0]) or balance.remaining > _GOOD_VARIANCE:
             balance = self._pilot(steps)[1]
         for _ in range(_MOST_PILOTS):
-            if balance.explained < 0.3 + balance.remaining / 2 or self._budget < reserve:
+            if balance.explained < 0.3 + balance.remaining / 2 or self._left.sweeps < reserve:
                 break
             balance = self._pilot(steps)[1]
         self._num_steps = self._config.num_steps or self._steps_for(balance, steps)
@@ -118,7 +122,7 @@ class Annealing:
         The plan goes on learning, from earlier chains only, which adds no bias.
         """
         self._share, rounds = share, self._rounds
-        spare = (1 - share) * (self._budget - self._num_reverse(self._num_steps) * self._num_steps)
+        spare = (1 - share) * (self._left.sweeps - self._closing(self._num_steps) * self._num_steps)
         while not rounds or self._wants_more(spare):
             count = min(self._round, self._chains_left(spare)) if rounds else self._round
             ends, trace = self._climb(self._num_steps, count)
@@ -155,6 +159,27 @@ class Annealing:
             result = self._check(self.look(1))
         return replace(result, advice=_advise(result, self._config))
 
+    def _choose_sketch(self, num_steps: int) -> tuple[Ends, Balance]:
+        """Make the plan that of the best pilot. A cheap sketch may try again, with more steps."""
+        best: tuple[Plan, Ends, Balance] | None = None
+        for sketch in self._sketches:
+            self._plan = Plan(sketch, Route.straight(self._model))
+            ends, balance = self._pilot(num_steps)
+            wins = best is None or _is_clearly_better(balance, best[2])
+            if best and not wins and balance.typical > best[2].typical - _HOPELESS:
+                saving = _cost(self._model, best[0].mixture) / _cost(self._model, sketch)
+                affordable = _PILOT_SHARE * self._left.sweeps / self._round
+                longer = int(min(saving * num_steps, affordable, _LONG - 1))
+                if longer > 2 * num_steps and best[2].remaining > _GOOD_VARIANCE:
+                    wins = _is_clearly_better(self._pilot(longer)[1], best[2])
+            if best is None or wins:
+                best = self._plan, ends, balance
+            if balance.remaining < _SMALL_VARIANCE:
+                break
+        assert best is not None
+        self._plan = best[0]
+        return best[1:]
+
     def _start_again(self, num_steps: int) -> None:
         self._rounds.clear()
         self._num_steps = num_steps
@@ -174,12 +199,16 @@ class Annealing:
     def _num_reverse(self, num_steps: int) -> int:
         return max(self._size(num_steps), BLOCK_SIZE // 2)
 
+    def _closing(self, num_steps: int) -> float:
+        """The cost of the checks, in forward chains. A clock also counts the suspects' sweeps."""
+        return self._num_reverse(num_steps) * (1 + self._left.is_timed * _PATIENCE / 2)
+
     def _chains_left(self, spare: float = 0) -> int:
         steps, size = self._num_steps, self._size(self._num_steps)
-        return size * round(((self._budget - spare) / steps - self._num_reverse(steps)) / size)
+        return size * round(((self._left.sweeps - spare) / steps - self._closing(steps)) / size)
 
     def _most_steps(self) -> int:
-        return int(self._budget / (_FEWEST_CHAINS / self._share + self._num_reverse(_LONG)))
+        return int(self._left.sweeps / (_FEWEST_CHAINS / self._share + self._closing(_LONG)))
 
     def _steps_for(self, balance: Balance, num_steps: int) -> int:
         wanted = num_steps * balance.remaining / _GOOD_VARIANCE
@@ -191,14 +220,18 @@ class Annealing:
         return self._chains_left(spare) > 0 and noise > self._config.target_error
 
     def _climb(self, num_steps: int, count: int) -> tuple[Ends, Trace]:
-        self._budget -= count * num_steps
-        size = self._size(num_steps)
-        return climb(self._next(), self._model, self._plan, num_steps, count, size)
+        with self._spending(num_steps, count):
+            size = self._size(num_steps)
+            return climb(self._next(), self._model, self._plan, num_steps, count, size)
 
     def _descend(self, num_steps: int, states: np.ndarray) -> np.ndarray:
-        self._budget -= len(states) * num_steps
-        size = self._size(num_steps)
-        return descend(self._next(), self._model, self._plan, num_steps, states, size)
+        with self._spending(num_steps, len(states)):
+            size = self._size(num_steps)
+            return descend(self._next(), self._model, self._plan, num_steps, states, size)
+
+    def _spending(self, num_steps: int, count: int) -> AbstractContextManager[None]:
+        program = self._plan.mixture.part_log_weights.shape, self._size(num_steps)
+        return self._left.spending(count * num_steps, program)
 
     def _pilot(self, num_steps: int) -> tuple[Ends, Balance]:
         ends, trace = self._climb(num_steps, self._round)
@@ -243,6 +276,11 @@ class Annealing:
         return assess(
             ends.visible, ends.log_weights, num_steps, found[:half], found[half:], len(self._modes)
         )
+
+
+def _cost(model: RBM, mixture: ProductMixture) -> float:
+    """Of a step, in Gibbs sweeps."""
+    return 1 + _COST_OF_PART * mixture.part_log_weights.size / model.num_hidden
 
 
 def _is_clearly_better(new: Balance, old: Balance) -> bool:

@@ -1,0 +1,44 @@
+"""An annealing that goes by a clock."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from rbmjax.analysis.equilibrium.annealing import BUDGET, AnnealingConfig, procedure
+from rbmjax.analysis.equilibrium.annealing.allowance import Allowance
+from rbmjax.model import exact
+from tests.reference import two_modes
+
+
+def test_the_time_of_compilation_is_not_taken_for_the_speed():
+    clock = SimpleNamespace(left=100.0)
+    allowance = Allowance(1000, lambda: clock.left)
+    for seconds, expected in [(50, 900), (2, 2400)]:
+        with allowance.spending(100, "one program"):
+            clock.left -= seconds
+        assert allowance.sweeps == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("guess", [0.3, 5.0])
+def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, monkeypatch, guess):
+    """A sweep takes a second."""
+    clock, climb, descend = SimpleNamespace(left=1.5e6), procedure.climb, procedure.descend
+
+    def timed_climb(key, model, plan, num_steps, count, size):
+        clock.left -= num_steps * count
+        return climb(key, model, plan, num_steps, count, size)
+
+    def timed_descend(key, model, plan, num_steps, states, size):
+        clock.left -= num_steps * len(states)
+        return descend(key, model, plan, num_steps, states, size)
+
+    monkeypatch.setattr(procedure, "climb", timed_climb)
+    monkeypatch.setattr(procedure, "descend", timed_descend)
+    model = two_modes()[0]
+    config = AnnealingConfig(effort=guess * clock.left / BUDGET, target_error=1e-4)
+    annealing = procedure.Annealing(key, model, None, config, lambda: clock.left)
+    annealing.tune()
+    result = annealing.conclude()
+    assert 0 <= clock.left < 0.15e6
+    assert np.abs(result.log_z - exact.log_partition(model)) < 0.03
