@@ -105,7 +105,7 @@ def command(
         directions: An .npy file with one per row, instead of the principal components.
         stiffness: Of the tether. By default 100 times the number of sites.
         spacing: Between its windows. By default as fine as the chains allow.
-        balance: Have the check correct the weights of the clusters, as it does with auto.
+        balance: Have the check correct the clusters' weights. On for auto, tethered and ptt.
         check: Anneal the final model for a verdict, as by default.
         mixing: Log the mixing time, which tells the regime, as by default.
         checkpoint_seconds: The time between checkpoints.

@@ -45,12 +45,18 @@ def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> 
     return _descend(key, model, known, _spread(host_generator(key), model, directions))
 
 
+def depths(key: Array, model: RBM, states: np.ndarray) -> np.ndarray:
+    """The mean-field bound on ln of the share of Z in the mode of each state."""
+    no_fields = np.zeros((0, *model.visible_bias.shape), model.weights.dtype)
+    return np.asarray(_descend(key, model, states, no_fields).bound)
+
+
 @jax.jit
 def _descend(key: Array, model: RBM, known: Array, fields: Array) -> Finds:
     kind = model.hidden_units
 
     def given(visible: Array) -> Array:
-        flat = visible.reshape(len(visible), -1)
+        flat = visible.reshape(len(visible), model.visible_bias.size)
         return kind.mean(model.hidden_bias + matmul(flat, model.matrix))
 
     starts = jnp.concatenate([hidden_mean(model, known), given(model.units.mean(fields))])

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from rbmjax.analysis.equilibrium.annealing import QUICK
+from rbmjax.analysis.equilibrium.annealing.allowance import Timer
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
 from rbmjax.model import RBM
@@ -84,11 +85,12 @@ class Journal:
     def try_check(self, chunk: Chunk) -> None:
         """Show the budget what the final check will need."""
         key, model, rows = _key(chunk), chunk.model, self._rows
-        self._budget.try_check(
-            model,
-            rows,
-            lambda effort: start_check(key, model, rows, effort).conclude().is_roughly_right,
-        )
+
+        def check(effort: float, timer: Timer) -> float:
+            annealed = start_check(key, model, rows, effort, 1, timer).conclude()
+            return annealed.checks.effective_samples * annealed.is_roughly_right
+
+        self._budget.try_check(model, rows, check)
 
     def conclude(self, chunk: Chunk) -> RBM:
         """Judge the final model, and return it, balanced if the run asks for that.
@@ -96,7 +98,7 @@ class Journal:
         Its likelihoods take the place of the rough ones.
         """
         rows, clusters = self._rows, self._clusters
-        cells = clusters.cells if self._attempt.used.balance else None
+        cells = clusters.cells if self._attempt.balances else None
         model, annealed, effort, moved = anneal_last(
             _key(chunk), chunk.model, rows, cells, self._budget
         )

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import optax
 
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
@@ -24,6 +23,7 @@ from rbmjax.training.checks.monitor import hold_out
 from rbmjax.training.config import make_optimizer, make_penalty
 from rbmjax.training.estimator import check_estimator
 from rbmjax.training.methods import CUSTOM, Resolved, resolve
+from rbmjax.training.update import Penalized
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,8 @@ def make_trainer(
         raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
     return Trainer(
         method.estimator,
-        optax.chain(
-            make_penalty(config, training.num_rows, training.components.mean),
+        Penalized.of(
+            make_penalty(config, training.num_rows, training.components.mean, training.rows),
             objects.optimizer or make_optimizer(config, training.components),
         ),
         training.dataset.visible,

@@ -27,7 +27,7 @@ TreeT = TypeVar("TreeT")
 
 _EMPTY = "empty_arrays"  # Orbax cannot store them, so the record has their shapes.
 _UNFINISHED = PARTIAL_SUFFIX, ".orbax-checkpoint-tmp"
-_ADDED = "estimator-anchor-"  # Format 1 has none of these leaves, so they start afresh.
+_ADDED = "estimator-anchor-", "estimator-jumps-"  # Earlier formats lack them: they start afresh.
 
 
 class Checkpoints:
@@ -104,10 +104,9 @@ def _digest(arrays: Arrays, record: dict[str, Any]) -> str:
 
 def _restore(template: TreeT, arrays: Arrays, empty: dict[str, list[int]] | None) -> TreeT:
     leaves = _named(template)
-    if not any(name.startswith(_ADDED) for name in arrays):
-        arrays = arrays | {
-            name: np.asarray(x) for name, x in leaves.items() if name.startswith(_ADDED)
-        }
+    for part in _ADDED:
+        if not any(name.startswith(part) for name in arrays):
+            arrays = arrays | {k: np.asarray(x) for k, x in leaves.items() if k.startswith(part)}
     if empty is None:  # A record need not list them.
         empty = {name: list(x.shape) for name, x in leaves.items() if not x.size}
     if unmatched := leaves.keys() ^ (arrays.keys() | empty.keys()):

@@ -23,13 +23,13 @@ from rbmjax.training.lowrank.fit import fit_low_rank
 from rbmjax.training.normalized import normalized_sgd
 from rbmjax.training.optimizers import (
     average_iterates,
-    penalize_density,
     penalize_weights,
     scale_hidden_bias,
     whiten_visible,
     whitened_sgd,
 )
 from rbmjax.training.plan import Plan, make_plan
+from rbmjax.training.sparsity import penalize_density
 from rbmjax.training.update import TrainingSet, TrainState, make_update
 from rbmjax.training.windows.any_energy import energy_loss, hold_chains
 

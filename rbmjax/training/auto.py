@@ -45,13 +45,13 @@ def default_hidden(shape: tuple[int, ...], num_rows: float, minutes: float | Non
 
 
 def default_sparsity(shape: tuple[int, ...], num_rows: float) -> float:
-    """A prior, which fades as one over the rows, but is never much above the gradient's noise.
+    """A prior, which fades as the rows grow, but is never much above the gradient's noise.
 
     >>> default_sparsity((805,), 4000), default_sparsity((805,), 100)
-    (0.005, 0.05)
+    (0.0063, 0.04)
     """
-    prior, noise = (20, 0.5) if len(shape) == 1 else (40, 0.25)
-    return float(f"{min(prior / num_rows, noise / math.sqrt(num_rows)):.2g}")
+    prior, noise = (400 / num_rows ** (4 / 3), 0.4) if len(shape) == 1 else (40 / num_rows, 0.25)
+    return float(f"{min(prior, noise / math.sqrt(num_rows)):.2g}")
 
 
 def choose(

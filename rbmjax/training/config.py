@@ -9,9 +9,11 @@ import optax
 from rbmjax.analysis.dynamics.short_runs import Start
 from rbmjax.core.errors import InputError, require_choice, require_count, require_positive
 from rbmjax.modes import Components
+from rbmjax.modes.neighbours import find_neighbours
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
 from rbmjax.training.normalized import normalized_sgd
-from rbmjax.training.optimizers import penalize_density, penalize_weights, whitened_sgd
+from rbmjax.training.optimizers import penalize_weights, whitened_sgd
+from rbmjax.training.sparsity import penalize_density
 
 OptimizerName = Literal["whitened", "sgd", "adam", "normalized"]
 
@@ -65,9 +67,10 @@ class TrainConfig:
         stiffness: α of the tether.
         spacing: Between its windows.
         seed: Of all random numbers.
-        sparsity: The penalty sparsity Σ σ ln(1 + |W|), where σ is the deviation of the site. With
-            it, `l1` and `l2` are zero by default.
+        sparsity: The penalty sparsity Σ σ ln(1 + |W|), where σ is the deviation of the site, and
+            |W| is smoothed over correlated binary sites. With it, `l1` and `l2` are 0 by default.
         balance: Have the final check correct the weights of the clusters, by a tilt of the biases.
+            It is on by default for `auto`, `tethered` and `ptt`.
     """
 
     method: str = AUTO
@@ -132,15 +135,17 @@ class TrainConfig:
 
 
 def make_penalty(
-    config: TrainConfig, num_rows: float, mean: np.ndarray
+    config: TrainConfig, num_rows: float, mean: np.ndarray, rows: np.ndarray | None = None
 ) -> optax.GradientTransformation:
     """By default that of the prior exp(−4|w| − w²) on each weight.
 
     The default l1 is bounded, because a larger one would keep hidden units from growing. For
-    Potts sites, it grows as the norm over their colours does. `mean` is that of the data.
+    Potts sites, it grows as the norm over their colours does. `mean` is that of the data. If its
+    `rows` are given, the sparsity goes by the neighbours of binary sites.
     """
     if config.sparsity:
-        density = penalize_density(config.sparsity, mean)
+        neighbours = find_neighbours(rows) if rows is not None and mean.ndim == 1 else None
+        density = penalize_density(config.sparsity, mean, neighbours)
         if not (config.l1 or config.l2):
             return density
         return optax.chain(density, penalize_weights(config.l2 or 0, config.l1 or 0))

@@ -12,6 +12,7 @@ from jax import Array
 
 from rbmjax.analysis import Procedure
 from rbmjax.core.errors import InputError
+from rbmjax.core.extended import Extended
 from rbmjax.model import RBM, Statistics, statistics
 
 
@@ -22,6 +23,19 @@ class ModelTerm(NamedTuple):
     metrics: dict[str, Array]  # Scalars for the log.
     model: RBM | None = None  # The one that the statistics belong to, if not the one given.
     rate: float | Array = 1.0  # A factor on the step.
+
+
+class DampedTerm(Extended, ModelTerm):
+    """The update adds the `damping` to the statistics, so that its step does not overshoot."""
+
+    damping: Statistics | None = None
+
+
+jax.tree_util.register_pytree_node(
+    DampedTerm,
+    lambda term: ((*term, term.damping), None),
+    lambda _, parts: DampedTerm(*parts[:-1])._replace(damping=parts[-1]),
+)
 
 
 class Estimator(NamedTuple):
@@ -56,12 +70,14 @@ class Method(NamedTuple):
         procedure: From its settings to the way in which it makes samples, if it makes them afresh
             in every update. The model then learns for that way.
         from_trained: Other defaults, for a run that starts from a trained model.
+        balance: Whether the final check corrects the weights of the clusters, unless told not to.
     """
 
     build: Callable[..., Estimator]
     warning: str | None = None
     procedure: Callable[[Mapping[str, Any]], Procedure] | None = None
     from_trained: Mapping[str, Any] = MappingProxyType({})
+    balance: bool = False
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -32,11 +32,13 @@ def normalized_sgd(
     It expects the centred gradient. The rate falls because chains mix more slowly as the model
     learns. It does not depend on the length of the run, so a run can be extended.
 
-    The noise of the steps adds up over all weights, so a small model gets a boost. Hidden units
-    that do the same job add up their curvature, so few are damped less, as in `whitened_sgd`.
+    The noise of the steps adds up over all weights, so a small model gets a boost, and binary
+    sites always get one of 2. Hidden units that do the same job add up their curvature, so few are
+    damped less, as in `whitened_sgd`.
     """
     size = max(components.total_variance, 1) * num_hidden
-    boost, narrowness = float(np.clip(np.sqrt(_LARGE / size), 1, 6)), max(1, _WIDE / num_hidden)
+    least = 2 if components.mean.ndim == 1 else 1
+    boost, narrowness = float(np.clip(np.sqrt(_LARGE / size), least, 6)), max(1, _WIDE / num_hidden)
 
     def rate(count: Any) -> Array:
         warmth = jnp.minimum(1, (count + 1) / _WARM_UP)

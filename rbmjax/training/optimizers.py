@@ -76,32 +76,14 @@ def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation
     """
 
     def penalize(gradient: RBM, model: RBM) -> RBM:
-        grown, signs, _ = _sizes(model)
+        grown, signs, _ = weight_sizes(model)
         pull = l2 * model.weights + l1 * grown * signs.reshape(model.weights.shape)
         return replace(gradient, weights=gradient.weights + pull)
 
     return optax.stateless(penalize)
 
 
-def penalize_density(sparsity: float, mean: np.ndarray) -> optax.GradientTransformation:
-    """Add the gradient of sparsity Σ σ ln(1 + |W|), with the deviation σ of the site in the data.
-
-    Like l1, it holds at zero the many weights that would only fit noise, which grows with σ. Unlike
-    l1, it hardly shrinks the few strong ones. `mean` is that of the data. Potts sites and small
-    hidden units are treated as in `penalize_weights`.
-    """
-    variance = (mean * (1 - mean)).reshape(len(mean), -1, 1).sum(1, keepdims=True)
-    strength = sparsity * np.sqrt(variance + 1e-3)  # Constant sites need no weights either.
-
-    def penalize(gradient: RBM, model: RBM) -> RBM:
-        grown, signs, norms = _sizes(model)
-        pull = strength.astype(norms.dtype) * grown * signs / (1 + norms)
-        return replace(gradient, weights=gradient.weights + pull.reshape(model.weights.shape))
-
-    return optax.stateless(penalize)
-
-
-def _sizes(model: RBM) -> tuple[Array, Array, Array]:
+def weight_sizes(model: RBM) -> tuple[Array, Array, Array]:
     """How far each hidden unit has grown, and the sign and norm of its weights at each site."""
     grown = jnp.minimum(jnp.linalg.norm(model.matrix, axis=0) / 2, 1)
     sites = model.weights.reshape(model.num_visible, -1, model.num_hidden)

@@ -17,7 +17,7 @@ from rbmjax.model import (
     statistics,
     to_centered,
 )
-from rbmjax.training.estimator import Estimator
+from rbmjax.training.estimator import DampedTerm, Estimator
 from rbmjax.training.optimizers import Average, average_iterates
 from rbmjax.training.plan import Plan
 
@@ -36,6 +36,17 @@ class TrainState(NamedTuple):
 class TrainingSet(NamedTuple):
     visible: Array  # (samples, visible)
     sample_weights: Array | None = None
+
+
+class Penalized(optax.GradientTransformationExtraArgs):
+    """An optimiser behind a penalty, which is told the `pace` of each update."""
+
+    @classmethod
+    def of(
+        cls, penalty: optax.GradientTransformation, optimizer: optax.GradientTransformation
+    ) -> "Penalized":
+        untold = optax.GradientTransformation(optimizer.init, optimizer.update)
+        return cls(*optax.chain(penalty, untold))
 
 
 Metrics = dict[str, Array]
@@ -66,13 +77,15 @@ def make_update(
         chains, term = estimator.step(chain_key, model, state.estimator, batch, pace)
         model = model if term.model is None else term.model
         data_term = statistics(model, batch)
-        gradient = (centered_gradient if centered else plain_gradient)(
-            model, data_term, term.statistics
-        )
+        found = term.statistics
+        if isinstance(term, DampedTerm):
+            found = optax.tree.add(found, term.damping)
+        gradient = (centered_gradient if centered else plain_gradient)(model, data_term, found)
         step, optimizer_state = optimizer.update(
             jax.tree.map(jnp.negative, gradient),
             state.optimizer,
             to_centered(model, data_term) if centered else model,
+            **({"pace": pace} if isinstance(optimizer, Penalized) else {}),
         )
         step = from_centered(step, data_term) if centered else step
         step, average = optax.tree.scale(pace * term.rate * rate_factor, step), state.average

@@ -21,7 +21,7 @@ def test_the_built_in_clusters_are_counted(num_dims, count):
 
 QUICK = {"optimizer": "normalized", "batch_size": 128}
 STEERED = {"method": "steered", "balance": True}
-SPARSE = {"sparsity": 0.022}
+SPARSE = {"sparsity": 0.018}
 VALIDATED = {"validation": 0.1, "averaging": 0.05}
 
 

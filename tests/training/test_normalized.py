@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rbmjax.model import RBM
-from rbmjax.modes import find_components
+from rbmjax.modes import find_components, neighbours
 from rbmjax.training import normalized_sgd, penalize_density
 from tests.reference import random_model
 
@@ -51,3 +51,19 @@ def test_the_penalty_is_the_gradient_of_its_formula(colours):
     assert_allclose(pull.weights, jax.grad(penalty)(model.weights), atol=1e-6)
     small = replace(model, weights=1e-3 * model.weights)
     assert np.abs(penalize_density(0.1, mean).update(nothing, (), small)[0].weights).max() < 1e-3
+
+
+@pytest.mark.parametrize("stretch", [12, 2048])
+def test_a_weak_weight_is_spared_beside_a_strong_one_on_a_linked_site(monkeypatch, stretch):
+    monkeypatch.setattr(neighbours, "_STRETCH", stretch)
+    rows = np.repeat(np.random.default_rng(0).integers(2, size=(2000, 12)), 2, axis=1)
+    weights = np.full((24, 1), 0.1, "f")
+    weights[20] = 4
+    model = RBM(weights, np.zeros(24, "f"), np.zeros(1, "f"))
+    nothing = jax.tree.map(jnp.zeros_like, model)
+    alone, linked = (
+        penalize_density(0.1, rows.mean(0), x).update(nothing, (), model)[0].weights[:, 0]
+        for x in (None, neighbours.find_neighbours(rows))
+    )
+    assert linked[21] < alone[21] / 20
+    assert_allclose(linked[:20], alone[:20], rtol=0.5)

@@ -57,6 +57,12 @@ class Attempt(NamedTuple):
         return replace(self.config, **self.chosen)
 
     @property
+    def balances(self) -> bool:
+        used = self.used
+        by_default = used.method in METHODS and METHODS[used.method].balance
+        return by_default if used.balance is None else used.balance
+
+    @property
     def rate(self) -> float | None:
         """None for an optimiser of the user's own."""
         return self.used.learning_rate or DEFAULT_RATES.get(self.used.optimizer)
@@ -180,7 +186,7 @@ def _more_units(attempt: Attempt) -> Advice | None:
 
 def _fewer_units(attempt: Attempt) -> Advice | None:
     count = attempt.config.num_hidden
-    is_refused = attempt.last.get("acceptance", 1) < _REFUSED and not attempt.used.balance
+    is_refused = attempt.last.get("acceptance", 1) < _REFUSED and not attempt.balances
     if not is_refused or count <= _MANY_UNITS or attempt.has_initial:
         return None
     action = "train with fewer hidden units, since the moves of so many were refused"

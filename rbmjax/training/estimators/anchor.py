@@ -32,9 +32,12 @@ from rbmjax.model.units import STATE_DTYPE
 from rbmjax.modes.clusters import Cells, Clusters, find_clusters, partition
 from rbmjax.modes.mixtures import complete
 from rbmjax.modes.search import find_modes
+from rbmjax.training.estimator import DampedTerm, ModelTerm
 
 _NUM_CELLS, _ROWS_PER_CELL = 16, 24
 _STAND_IN = 1e-4  # The weight of a cell's rows, which count only if it has lost its chains.
+_BOLDEST = 10.0  # The factor by which damping may raise the weights of a cell's chains.
+_GAIN = 0.15  # The share of the masses' errors that a step at the full rate sees.
 
 _FIRST_PACE, _LAST_PACE = 0.5, 1e-3  # Between these, the model is annealed when the pace halves.
 _CALM_PACE = 0.03  # Below it, g hardly changes from one annealing to the next.
@@ -76,9 +79,14 @@ def init(model: RBM, rows: np.ndarray, clusters: Clusters | None) -> Anchor:
     )
 
 
-def model_statistics(
-    model: RBM, anchor: Anchor, visible: Array, weights: Array | None, pace: Array
-) -> tuple[Anchor, Statistics]:
+def model_term(
+    model: RBM,
+    anchor: Anchor,
+    visible: Array,
+    weights: Array | None,
+    batch: Array | None,
+    pace: Array,
+) -> tuple[Anchor, ModelTerm]:
     """The statistics of weighted chains, with each cell's mass from the anchor if it has any."""
     is_learning = pace > _FIRST_PACE  # As it is again when a finished run is extended.
     anchor = anchor._replace(
@@ -86,11 +94,25 @@ def model_statistics(
         pace=jnp.asarray(pace, anchor.pace.dtype),
         due_at=jnp.where(is_learning, _FIRST_PACE, anchor.due_at),
     )
-    return anchor, lax.cond(
-        anchor.evidence > 0,
-        lambda: _stratified(model, anchor, visible, weights),
-        lambda: statistics(model, visible, weights),
-    )
+    membership = anchor.cells.membership(features(model, visible))
+    weighted = membership / len(visible) if weights is None else membership * weights[:, None]
+    held, is_measured = weighted.sum(0).astype(anchor.offset.dtype), anchor.evidence > 0
+    masses = lax.cond(is_measured, lambda: _masses(model, anchor), lambda: held)
+
+    def of_chains(masses: Array) -> Statistics:
+        return statistics(model, visible, matmul(weighted, masses / (held + _STAND_IN)) + 1e-30)
+
+    own = of_chains(jnp.where(is_measured, masses, held + _STAND_IN))
+    lacking = masses / (held + _STAND_IN) * _STAND_IN
+    found = lax.cond(is_measured, lambda: _stand_in(model, anchor, own, lacking), lambda: own)
+    if batch is None:
+        return anchor, ModelTerm(found, {})
+    # At the full rate, a step would correct an error of the masses many times over. They would
+    # swing ever wider, until the chains lose track of them.
+    of_batch = anchor.cells.membership(features(model, batch)).mean(0)
+    damped = of_batch + _GAIN / jnp.maximum(anchor.pace, _GAIN) * (masses - of_batch)
+    damped = jnp.minimum(damped, jnp.maximum(_BOLDEST * held, masses))
+    return anchor, DampedTerm(found, {})._replace(damping=optax.tree.sub(of_chains(damped), own))
 
 
 def revise(
@@ -140,17 +162,15 @@ def _free_energies(model: RBM, anchor: Anchor) -> Array:
     return free_energy(model, anchor.rows.astype(STATE_DTYPE)).mean(1)
 
 
-def _stratified(model: RBM, anchor: Anchor, visible: Array, weights: Array | None) -> Statistics:
-    masses = jax.nn.softmax(anchor.offset - _free_energies(model, anchor))
-    membership = anchor.cells.membership(features(model, visible))
-    weighted = membership / len(visible) if weights is None else membership * weights[:, None]
-    factors = masses / (weighted.sum(0) + _STAND_IN)
+def _masses(model: RBM, anchor: Anchor) -> Array:
+    return jax.nn.softmax(anchor.offset - _free_energies(model, anchor))
+
+
+def _stand_in(model: RBM, anchor: Anchor, of_chains: Statistics, masses: Array) -> Statistics:
+    """Add the cells' rows, with the `masses` for which there are no chains."""
     rows = anchor.rows.astype(STATE_DTYPE).reshape(-1, model.num_visible)
-    return optax.incremental_update(
-        statistics(model, rows, jnp.repeat(factors, anchor.rows.shape[1])),
-        statistics(model, visible, matmul(weighted, factors) + 1e-30),
-        (_STAND_IN * factors.sum()).astype(model.weights.dtype),
-    )
+    of_rows = statistics(model, rows, jnp.repeat(masses, anchor.rows.shape[1]))
+    return optax.incremental_update(of_rows, of_chains, masses.sum().astype(model.weights.dtype))
 
 
 def _anneal(

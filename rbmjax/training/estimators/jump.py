@@ -78,7 +78,7 @@ def jump(
     ) -> tuple[JumpState, ModelTerm]:
         # Shuffled, since a small training set is its own batch, and may be sorted by cluster.
         batch = batch[np.random.default_rng(0).permutation(len(batch))[: max(count, _FEWEST_ROWS)]]
-        state = follow_data(model, state, batch, _MEMORY)
+        state = follow_data(model, state, batch)
         chains, accepted = run(
             key,
             sweep,
@@ -103,7 +103,9 @@ def start(key: Array, model: RBM, rows: np.ndarray, cells: Cells, num_chains: in
     return JumpState(chains, cells, totals, totals[:, 0], modes, scouted)
 
 
-def follow_data(model: RBM, state: JumpState, batch: Array, memory: float | Array) -> JumpState:
+def follow_data(
+    model: RBM, state: JumpState, batch: Array, memory: float | Array = _MEMORY
+) -> JumpState:
     """Add the batch's hidden means to those of their cells, of which the share `memory` stays."""
     membership = state.cells.membership(features(model, batch))
     return state._replace(

@@ -53,8 +53,8 @@ def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Esti
         even = tempering.even_out(state.betas, acceptance, num_levels)
         betas = state.betas + _ADAPTATION * (even - state.betas)
         metrics = {"acceptance": acceptance.min(), "round_trips": trips.mean()}
-        held, term = anchor.model_statistics(model, state.anchor, chains.visible[-1], None, pace)
-        return TemperatureState(chains, betas, state.mean, held), ModelTerm(term, metrics)
+        held, term = anchor.model_term(model, state.anchor, chains.visible[-1], None, batch, pace)
+        return TemperatureState(chains, betas, state.mean, held), term._replace(metrics=metrics)
 
     return Estimator(init, step, anchor.revise)
 

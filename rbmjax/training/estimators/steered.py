@@ -27,6 +27,7 @@ from rbmjax.sampling import advance, gibbs
 from rbmjax.sampling import jump as kernel
 from rbmjax.training.estimator import Estimator, Method, ModelTerm
 from rbmjax.training.estimators.jump import JumpState, follow_data, proposal_of, send_scouts, start
+from rbmjax.training.estimators.strays import seat_strays
 
 STEER_EVERY = 50
 """Updates, over about as many of which the gauges average."""
@@ -35,6 +36,7 @@ _FORGETFUL, _STICKY = 0.55, 0.75  # Memories.
 _MOST_SWEEPS, _UPDATES_PER_SWEEP = 6, 2000  # A young model gains more from updates than sweeps.
 _WORTH_A_JUMP, _LONGEST_PERIOD = 0.05, 32  # Crossings, and updates from one jump to the next.
 _ADRIFT, _SLOWEST = 0.2, 0.25  # A drift, and a factor on the rate.
+_REFUSED = 0.01  # An acceptance, below which no jump will reach what the scouts find.
 _PROPOSAL_ROWS = 4000  # The noise of fewer adds up over hundreds of units, and jumps are refused.
 
 
@@ -170,7 +172,11 @@ def _scout_now_and_then(
     age, last = int(state.age), int(state.scouted_at)
     if age - last < 10 * np.sqrt(last):
         return state
-    return state._replace(jumps=send_scouts(key, model, state.jumps, rows), scouted_at=state.age)
+    jumps = send_scouts(key, model, state.jumps, rows)
+    if state.gauges.acceptance < _REFUSED:
+        visible = seat_strays(jax.random.fold_in(key, 1), model, np.asarray(jumps.chains.visible))
+        jumps = jumps._replace(chains=gibbs.init(visible))
+    return state._replace(jumps=jumps, scouted_at=state.age)
 
 
 METHOD = Method(steered)

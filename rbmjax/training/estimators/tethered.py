@@ -78,10 +78,9 @@ def tethered(
         key: Array, model: RBM, state: TetheredState, batch: Array, pace: Array
     ) -> tuple[TetheredState, ModelTerm]:
         state, weights, metrics = weigh(key, sweep, model, state, num_sweeps, pace)
-        held, term = anchor.model_statistics(
-            model, state.anchor, state.chains.visible, weights, pace
-        )
-        return state._replace(anchor=held), ModelTerm(term, metrics)
+        visible = state.chains.visible
+        held, term = anchor.model_term(model, state.anchor, visible, weights, batch, pace)
+        return state._replace(anchor=held), term._replace(metrics=metrics)
 
     def revise(
         key: Array,
@@ -135,4 +134,4 @@ def _order(model: RBM, directions: np.ndarray, visible: np.ndarray) -> np.ndarra
     return tether.order_parameters(directions, model.units.embed(visible))
 
 
-METHOD = Method(tethered)
+METHOD = Method(tethered, balance=True)

@@ -10,6 +10,7 @@ import rbmjax
 from rbmjax.model import RBM, Potts, exact, free_energy
 from rbmjax.modes import find_clusters
 from rbmjax.training.checks import outcome
+from rbmjax.training.checks.advice import Attempt
 from rbmjax.training.checks.tilt import _most_likely, tilt_biases
 
 QUIET = {"progress": False, "mixing": False}
@@ -83,3 +84,12 @@ def test_a_run_keeps_and_judges_the_balanced_model(key, tmp_path, monkeypatch, i
 def test_there_is_no_balancing_without_the_check(rows):
     with pytest.raises(rbmjax.InputError, match="keep the check"):
         rbmjax.train(rows, balance=True, check=False)
+
+
+@pytest.mark.parametrize(
+    "method, given, expected",
+    [("tethered", None, True), ("ptt", None, True), ("ptt", False, False), ("pcd", None, False)],
+)
+def test_the_methods_that_weigh_modes_balance_unless_told_not_to(method, given, expected):
+    config = rbmjax.TrainConfig(method=method, balance=given)
+    assert Attempt(config, {}, 500, 1000.0, True, False, False).balances is expected

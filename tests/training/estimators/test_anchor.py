@@ -47,8 +47,8 @@ def measured(fresh):
 
 @jax.jit
 def mean_of(model, held, chains, pace):
-    held, term = anchor.model_statistics(model, held, chains, None, pace)
-    return held, term.visible.mean()
+    held, term = anchor.model_term(model, held, chains, None, None, pace)
+    return held, term.statistics.visible.mean()
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -82,6 +82,18 @@ def test_a_mode_that_the_data_lack_is_found_and_weighed(key):
     model = magnet(0.03)
     visible, log_weights = anchor._anneal(key, model, ROWS[~IS_UPPER], None, 200, 3)
     assert abs(softmax(log_weights) @ visible.mean(1) - exact_mean(model)) < 0.05
+
+
+def test_a_full_step_sees_a_small_part_of_the_masses_error_and_a_slow_one_all(fresh):
+    chains = np.resize(np.concatenate([ROWS[IS_UPPER]] * 2 + [ROWS]), (280, SITES))
+
+    @jax.jit
+    def seen(pace):
+        term = anchor.model_term(magnet(0.0), fresh, chains, None, ROWS, pace)[1]
+        return (term.statistics.visible + term.damping.visible).mean() - ROWS.mean()
+
+    error = chains.mean() - ROWS.mean()
+    assert error > 0.2 and abs(seen(0.1) / error - 1) < 0.01 and 0.1 < seen(1.0) / error < 0.2
 
 
 def test_the_anchor_is_dropped_when_the_rate_rises_again(measured):

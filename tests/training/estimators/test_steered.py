@@ -67,3 +67,15 @@ def test_sweeps_that_are_given_stay(key, rows):
     state = estimator.init(key, model, rows)._replace(age=jnp.int32(49))
     state, _ = jax.jit(estimator.step)(key, model, state, rows, 1.0)
     assert state.course.sweeps == 3
+
+
+def test_chains_are_put_into_a_mode_that_the_data_lack_only_if_jumps_are_refused(key):
+    model, _ = two_modes()
+    state = ESTIMATOR.init(key, model, ROWS[::2])._replace(age=jnp.int32(100))
+
+    def upper_chains(acceptance):
+        gauges = state.gauges._replace(acceptance=jnp.float32(acceptance))
+        revised = ESTIMATOR.revise(key, model, state._replace(gauges=gauges), ROWS[::2])
+        return int((revised.jumps.chains.visible.mean(1) > 0.5).sum())
+
+    assert (upper_chains(0.2), upper_chains(0.0)) == (0, 6)
