@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rbmjax.analysis.equilibrium.annealing import BUDGET, AnnealingConfig, procedure
+from rbmjax.analysis.equilibrium.annealing import BUDGET, AnnealingConfig, procedure, result
 from rbmjax.analysis.equilibrium.annealing.allowance import Allowance
 from rbmjax.model import exact
 from tests.reference import two_modes
@@ -42,3 +42,12 @@ def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, monke
     result = annealing.conclude()
     assert 0 <= clock.left < 0.15e6
     assert np.abs(result.log_z - exact.log_partition(model)) < 0.03
+
+
+@pytest.mark.parametrize(("effort", "is_reliable"), [(0.99, False), (1, True)])
+def test_a_run_that_is_within_reach_of_a_verdict_goes_on(key, monkeypatch, effort, is_reliable):
+    monkeypatch.setattr(procedure, "BUDGET", 300_000)
+    monkeypatch.setattr(procedure, "effective_samples", thinned := lambda x: len(x) / 8)
+    monkeypatch.setattr(result, "effective_samples", thinned)
+    found = procedure.anneal(key, two_modes()[0], config=AnnealingConfig(effort=effort))
+    assert found.verdict.reliable == is_reliable and len(found.visible) < 5000

@@ -44,6 +44,7 @@ _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
 _HOPELESS = 1.5  # Nats by which a pilot lags, which more steps would not make up for.
 _COST_OF_PART = 3  # In hidden units.
 _MOST_SEARCHES = 8
+_OVERTIME, _WITHIN_REACH = 3, 6  # Times the effort, and the gain in samples that it may bring.
 _PATIENCE = 4  # Gibbs sweeps for a suspect state, for each step of the path.
 
 
@@ -60,8 +61,11 @@ def anneal(
     >>> print(f"{result.log_z:.1f}", result.verdict)
     15.9 reliable
     """
-    run = Annealing(key, model, data, config or AnnealingConfig())
+    config = config or AnnealingConfig()
+    run = Annealing(key, model, data, config)
     run.tune()
+    if config.effort >= 1:  # A smaller one says that time matters more than the verdict.
+        run.work_overtime()
     return run.conclude()
 
 
@@ -147,6 +151,16 @@ class Annealing:
     def can_look(self, count: int) -> bool:
         """Whether the sweeps that are left suffice for so many forward chains."""
         return self._chains_left() >= count
+
+    def work_overtime(self) -> None:
+        """Look, and allow a few times the effort if that would give the samples for a verdict."""
+        if not self._is_sorted:
+            self._sort_modes()
+        samples, config = effective_samples(self.look(1).log_weights), self._config
+        if FEWEST_SAMPLES / _WITHIN_REACH <= samples < FEWEST_SAMPLES:
+            self._left.sweeps += _OVERTIME * config.effort * BUDGET
+            just_enough = 0.5 / math.sqrt(1.2 * FEWEST_SAMPLES)
+            self._config = replace(config, target_error=max(config.target_error, just_enough))
 
     def conclude(self) -> Annealed:
         """The main run, which keeps the chains of any look at this model, and its checks."""
