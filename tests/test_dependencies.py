@@ -11,7 +11,8 @@ import pytest
 def test_developers_get_the_versions_that_users_get():
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    for_users = {re.match(r"[\w-]+", x)[0]: x for x in project["dependencies"] + extras["vcf"]}
+    needed = project["dependencies"] + extras["vcf"] + extras["plink"]
+    for_users = {re.match(r"[\w-]+", x)[0]: x for x in needed}
     assert [x for x in extras["dev"] if for_users.get(re.match(r"[\w-]+", x)[0], x) != x] == []
 
 

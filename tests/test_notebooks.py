@@ -19,6 +19,11 @@ FINDINGS = {
         "run.verdict.reliable and samples.verdict.reliable",
         "abs((samples.visible.mean(1) > 0.5).mean() - 0.7) < 0.1",
     ],
+    "genomes": [
+        "run.verdict.reliable and south.verdict.reliable and imputed.verdict.reliable",
+        "(south.visible.mean(1) < 0.5).mean() > 0.95 and ancestry.accuracy > 0.95 and right > 0.7",
+        "copied.warnings and not scores.warnings",
+    ],
     "tethering": [
         "profile.verdict.reliable",
         "abs(analysis.average(key, model, profile, is_high).value - is_high(truth).mean()) < 0.04",

@@ -8,11 +8,13 @@ from rbmjax.analysis.dynamics.thermalisation import Thermalisation, thermalisati
 from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig, anneal
 from rbmjax.analysis.equilibrium.imputation import ClampingConfig, Imputed, impute
 from rbmjax.analysis.equilibrium.likelihood import Evaluation, LogPartition, evaluate, log_partition
+from rbmjax.analysis.equilibrium.marginals import ImputingConfig, Marginals, marginals
 from rbmjax.analysis.equilibrium.profiles import average, profile, profile_energy
 from rbmjax.analysis.equilibrium.samples import Samples, sample
 from rbmjax.analysis.equilibrium.static import Static, solve
 from rbmjax.analysis.equilibrium.tempering import Tempered, TemperingConfig, temper
 from rbmjax.analysis.quality.distances import nearest_distances, sequence_weights
+from rbmjax.analysis.quality.genetics import Genome
 from rbmjax.analysis.quality.scores import Scorer, ScoreTable, scores_in_time
 from rbmjax.analysis.structure.couplings import Couplings, SetCouplings, couplings
 from rbmjax.analysis.structure.spectrum import Spectrum, spectrum
@@ -26,8 +28,11 @@ __all__ = [
     "ClampingConfig",
     "Couplings",
     "Evaluation",
+    "Genome",
     "Imputed",
+    "ImputingConfig",
     "LogPartition",
+    "Marginals",
     "Mixing",
     "MixingConfig",
     "Procedure",
@@ -48,6 +53,7 @@ __all__ = [
     "evaluate",
     "impute",
     "log_partition",
+    "marginals",
     "mixing",
     "nearest_distances",
     "profile",

@@ -10,12 +10,14 @@ from cyclopts import App, CycloptsError, Parameter
 
 from rbmjax import __version__
 from rbmjax.cli import (
+    classify,
     convert,
     couplings,
     demo,
     evaluate,
     export,
     free_energy,
+    impute,
     low_rank,
     mixing,
     profile,
@@ -49,6 +51,8 @@ _COMMANDS = (
     export,
     profile,
     sample,
+    impute,
+    classify,
     evaluate,
     mixing,
     score,

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from rbmjax.cli.options.effects import excuse, refuse
 from rbmjax.cli.options.inputs import Reading, refuse_overwriting
 from rbmjax.storage.arrays import save_array
@@ -11,7 +13,7 @@ from rbmjax.storage.arrays import save_array
 def command(
     data: str, out: Path, /, *, seed: int | None = None, reading: Reading = Reading()
 ) -> None:
-    """Write the matrix exactly as training sees it.
+    """Write the matrix exactly as training sees it. With --missing model, missing cells are NaN.
 
     Example: `rbmjax convert genomes.hapt.zip genomes.npy`
 
@@ -22,11 +24,16 @@ def command(
     """
     refuse_overwriting(out, data, reading.labels)
     reading.excuse_labels()
+    excuse("on an .npy, which holds no names", sites=reading.sites)
     if not reading.draw:
         excuse("without --draw: nothing else is random", seed=seed)
     elif seed is not None:
         if reading.draw_seed != seed:
             refuse("beside --seed, which is the same: pass one", draw_seed=reading.draw_seed)
         reading = replace(reading, draw_seed=seed)
-    save_array(out, reading.load(data).visible)
+    dataset = reading.load(data)
+    if dataset.known is not None and dataset.has_missing:
+        save_array(out, np.where(dataset.known, dataset.visible, np.float16(np.nan)))
+    else:
+        save_array(out, dataset.visible)
     print(f"Wrote {out}")

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from cyclopts import Parameter
 
 from rbmjax import jobs
@@ -65,13 +66,21 @@ def command(
     data = source.read(subject, reading)
     chosen = [*map(_parse_set, sets), *_all_sets(subject.model.num_visible, order)]
     found = jobs.couplings(subject, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
-    save_couplings(out, found)
+    sites = subject.sites_with(data)
+    save_couplings(out, found, sites)
     if separation is not None:
         found = found._replace(separation=separation)
     i, j = found.ranking(found.separation).T
     ranked = {"i": i + 1, "j": j + 1, "score": found.scores[i, j]}
     if found.pairs is not None and found.pairs.ndim == 2:
         ranked["coupling"] = found.pairs[i, j]
+    if sites.names is not None or sites.labels:
+        ranked |= {"name_i": sites.unit_names[i], "name_j": sites.unit_names[j]}
+    if sites.reference is not None and sites.positions is not None:
+        residues = np.array(
+            [x or None for x in sites.positions.tolist()] + [None] * len(sites.labels)
+        )
+        ranked |= {"residue_i": residues[i], "residue_j": residues[j]}
     if table is not None:
         save_table(table, {"rank": range(1, len(i) + 1), **ranked})
     plot.save(lambda report: report.plot_contacts(found, found.separation))
@@ -81,9 +90,14 @@ def command(
         has_pairs = found.pairs is not None
         print_json(out=str(out), gauge=gauge, error=found.error, has_pairs=has_pairs, best=best)
         return
-    print("".join(f"{name:>10}" for name in best))
-    for first, second, *values in zip(*best.values(), strict=True):
-        print(f"{first:10}{second:10}" + "".join(f"{value:10.4f}" for value in values))
+    shown = [
+        [name, *(f"{x:.4f}" if isinstance(x, float) else str(x) for x in column.tolist())]
+        for name, column in best.items()
+        if not name.startswith("residue")  # The names have them.
+    ]
+    widths = [max(10, 2 + max(map(len, column))) for column in shown]
+    for row in zip(*shown, strict=True):
+        print("".join(map(str.rjust, row, widths)))
     print(f"Wrote {out}, in the gauge {gauge}. Every coupling is within {found.error:.1e}.")
 
 

@@ -59,7 +59,7 @@ def command(
         excuse(f"here: the model is too large, or other options ask for {name}", exact=exact)
     if not METHODS[name].is_random:
         excuse(f"on the method {name}, which draws no random numbers", seed=seed)
-    test = held_out.load(reading, subject.model, source.data)
+    test = held_out.load(reading, subject.reading, source.data)
     assert test is not None
     data = source.read(subject, reading, held_out.test, held_out.withheld)
     source.warn_of_selection(reading)

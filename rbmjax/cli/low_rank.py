@@ -43,15 +43,16 @@ def command(
     refuse_overwriting(out, data, reading.labels, directions, sample_weights)
     require_count(num_dims=dims, num_hidden=hidden)
     reading.excuse_labels()
+    dataset = reading.load(data)
     fitted = train_low_rank(
-        reading.load(data),
+        dataset,
         dims,
         num_hidden=hidden,
         directions=None if directions is None else read_array(directions),
         sample_weights=None if sample_weights is None else read_array(sample_weights),
         seed=seed,
     )
-    save_model(out, fitted.model)
+    save_model(out, fitted.model, dataset.sites)
     announce(
         f"Wrote {out}, with {fitted}",
         fitted.static.verdict,

@@ -46,5 +46,5 @@ def command(
     source.warn_of_selection(reading)
     profile = jobs.profile(subject, data, config=config, seed=seed, **options)
     if is_leader():
-        save_profile(out, profile)
+        save_profile(out, profile, subject.sites_with(data))
         announce(f"Wrote {out}", profile.verdict, json, out=str(out), **profile.details)

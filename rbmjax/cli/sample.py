@@ -14,11 +14,12 @@ from rbmjax.cli.options.methods import Heating, ShortRun, Surveying, Work, choos
 from rbmjax.cli.options.results import announce
 from rbmjax.core.errors import InputError, require_count
 from rbmjax.data.alphabets import letters_of
-from rbmjax.model import RBM
+from rbmjax.jobs.sample import names_of_completions
+from rbmjax.model import RBM, Potts
 from rbmjax.runs.terminal import console
-from rbmjax.storage.arrays import save_array
 from rbmjax.storage.atomic import check_output
-from rbmjax.storage.text import FASTA_SUFFIXES, save_sequences
+from rbmjax.storage.rows import OF_SAMPLES, check_destination, save_samples
+from rbmjax.storage.text import FASTA_SUFFIXES
 
 MethodName: TypeAlias = Literal[choices("samples")]  # type: ignore[valid-type]
 
@@ -33,6 +34,7 @@ def command(
     out: Path,
     method: MethodName = "auto",
     clamp: str | None = None,
+    label: str | None = None,
     json: bool = False,
     seed: int = 0,
     source: Source = Source(),
@@ -51,16 +53,19 @@ def command(
     Args:
         model: A run folder, a model .npz or an .h5 of rbms.
         samples: How many, or how many for each row of --clamp.
-        out: The .npy file to write, or for sequences a .fasta.
+        out: The file to write: .npy, .csv, .hapt, .vcf, .vcf.gz or .fasta.
         method: auto anneals, unless an option of another method is given. static is for weights of
             low rank. replay samples as a run of rdm, tap or cd did in training.
         clamp: A data file with NaN, empty cells or X at the sites to sample. The rest is kept.
+        label: Draw rows of this label, from a model that was trained with --conditional.
         json: Print the verdict as one JSON object.
         seed: Of all random numbers.
     """
     is_fasta = out.suffix in FASTA_SUFFIXES
-    check_output(out, out.suffix if is_fasta else ".npy")
-    refuse_overwriting(out, model, source.data, order.directions, clamp, reading.labels)
+    check_output(out, *OF_SAMPLES)
+    refuse_overwriting(
+        out, model, source.data, order.directions, clamp, reading.labels, reading.sites
+    )
     require_count(num_samples=samples)
     subject = source.open(model)
     options = given(order, surveying, work, heating, short_run, clamp=clamp)
@@ -82,9 +87,12 @@ def command(
     partial = None
     if clamp is not None:
         as_given = reading.without(_NOT_FOR_CLAMP)
-        partial = as_given.load(clamp, subject.model, beside=source.data, keep_missing=True)
+        partial = as_given.load(clamp, subject.reading, beside=source.data, keep_missing=True)
     if subject.procedure and method == "auto" and procedure is None:
         console.print(f"note: the model was trained for {subject.procedure}: see --method replay")
+    count = samples * (1 if partial is None else len(partial.visible))
+    about = subject.sites_with(data, partial), subject.model.units, count
+    check_destination(out, OF_SAMPLES, *about, names_of_completions(partial, samples))
     drawn = jobs.sample(
         subject,
         samples,
@@ -92,14 +100,12 @@ def command(
         method=name,
         config=config,
         clamp=partial,
+        label=label,
         devices=machine.devices,
         seed=seed,
         **order.keywords(surveying.dims),
     )
-    if letters is None:
-        save_array(out, drawn.visible)
-    else:
-        save_sequences(out, drawn.visible, letters)
+    save_samples(out, drawn._replace(units=Potts(len(letters), letters)) if letters else drawn)
     facts = {"out": str(out), "samples": len(drawn.visible), "method": name, **drawn.source.details}
     announce(f"Wrote {out}, by {name}", drawn.verdict, json, **facts)
 

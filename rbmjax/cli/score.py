@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from rbmjax import jobs
 from rbmjax.analysis import Procedure
+from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES
 from rbmjax.cli.options.effects import excuse, given, refuse
 from rbmjax.cli.options.inputs import HeldOut, Reading, Source
@@ -53,14 +54,14 @@ def command(
     subject, options = source.open(model), given(short_run, block_size=block_size)
     procedure = replace(subject.procedure or Procedure(), **options)
     short_run.check(procedure)
-    test = held_out.load(reading, subject.model, source.data)
+    test = held_out.load(reading, subject.reading, source.data)
     data = scored = None
     if generated is not None and source.data is None and test is None:
         reading.excuse_labels()
-        scored = reading.load(generated, subject.model)
+        scored = reading.load(generated, subject.reading)
     else:
         data = source.read(subject, reading, held_out.test, held_out.withheld)
-        scored = None if generated is None else Reading().load(generated, subject.model)
+        scored = None if generated is None else Reading().load(generated, subject.reading)
     table = jobs.score(
         subject,
         test,
@@ -74,7 +75,12 @@ def command(
     plot.save(lambda report: report.plot_scores(table))
     if json:
         print_json(
-            times=table.times, scores=table.scores, floor=table.floor, samples=table.num_samples
+            times=table.times,
+            scores=table.scores,
+            floor=table.floor,
+            samples=table.num_samples,
+            warnings=table.warnings,
         )
     else:
         print(f"{table}\nSets of {table.num_samples:,} rows. The floor is the score of real rows.")
+        print(NO_GUARANTEE)

@@ -1,6 +1,5 @@
 """rbmjax train."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -12,10 +11,12 @@ from rbmjax.cli.options.effects import excuse, given
 from rbmjax.cli.options.inputs import HeldOut, Reading
 from rbmjax.cli.options.machines import Cluster
 from rbmjax.cli.options.results import print_json
+from rbmjax.data import Sites
 from rbmjax.jobs import train
 from rbmjax.jobs.train import CHECKPOINT_SECONDS
 from rbmjax.runs.hosts import is_leader
 from rbmjax.runs.sequel import next_command
+from rbmjax.runs.subject import reading_for
 from rbmjax.storage import Run
 from rbmjax.storage.arrays import read_array
 from rbmjax.training.config import OptimizerName
@@ -60,6 +61,7 @@ def command(
     stiffness: float | None = None,
     spacing: float | None = None,
     balance: Annotated[bool | None, Parameter(negative="--no-balance")] = None,
+    conditional: bool = False,
     check: Annotated[bool, Parameter(negative="--no-check")] = True,
     mixing: Annotated[bool, Parameter(negative="--no-mixing")] = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
@@ -106,6 +108,7 @@ def command(
         stiffness: Of the tether. By default 100 times the number of sites.
         spacing: Between its windows. By default as fine as the chains allow.
         balance: Have the check correct the clusters' weights. On for auto, tethered and ptt.
+        conditional: Make the labels part of the model, for classify and sample --label.
         check: Anneal the final model for a verdict, as by default.
         mixing: Log the mixing time, which tells the regime, as by default.
         checkpoint_seconds: The time between checkpoints.
@@ -113,7 +116,8 @@ def command(
     """
     devices = cluster.join()
     dataset = reading.load(data, beside=held_out.test, withheld=held_out.withheld)
-    test = held_out.load(replace(reading, alphabet=dataset.units.alphabet), beside=data)
+    sites = dataset.sites or Sites(dataset.visible.shape[1])
+    test = held_out.load(reading, reading_for(dataset.units, sites), beside=data)
     earlier = Run(out).log.get("metrics") if resume else None
     run = train(
         dataset,
@@ -145,6 +149,7 @@ def command(
         l1=l1,
         sparsity=sparsity,
         balance=balance,
+        conditional=conditional or None,
         settling=settling,
         centered=centered,
         averaging=averaging,

@@ -17,7 +17,8 @@ class Extended:
     """
 
     def _replace(self, **changes: Any) -> Self:
-        own = {name: changes.pop(name) for name in type(self).__annotations__ if name in changes}
+        fields = self._fields  # type: ignore[attr-defined]
+        own = {x: changes.pop(x) for x in list(changes) if x not in fields and hasattr(self, x)}
         new = super()._replace(**changes)  # type: ignore[misc]
         vars(new).update(vars(self) | own)
         return new

@@ -6,6 +6,7 @@ from rbmjax.data.dataset import Dataset
 from rbmjax.data.formats import register_format
 from rbmjax.data.formats.format import DataFile, Format, Matrix
 from rbmjax.data.load import DataSource, load_data
+from rbmjax.data.sites import Sites
 from rbmjax.data.sources import BUILT_IN
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Dataset",
     "Format",
     "Matrix",
+    "Sites",
     "clusters",
     "decode",
     "load_data",

@@ -5,8 +5,8 @@ import string
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats.alignments import Records, Unknown
 from rbmjax.data.formats.format import Matrix
+from rbmjax.data.formats.records import Records, Unknown
 
 __all__ = ["ALPHABETS", "Unknown", "decode", "encode", "letters_of"]
 

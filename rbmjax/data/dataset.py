@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rbmjax.core.extended import Extended
+from rbmjax.data.sites import Sites
 from rbmjax.model import Binary, Units
 
 
-class Dataset(NamedTuple):
-    """The matrix exactly as training sees it. Printing it says how the source was understood."""
-
+class _Fields(NamedTuple):
     visible: np.ndarray  # (samples, sites), uint8
     units: Units
     name: str
@@ -21,10 +21,29 @@ class Dataset(NamedTuple):
     weights: np.ndarray | None = None  # (samples,), if the source has its own.
     is_alignment: bool = False
 
+
+class Dataset(Extended, _Fields):
+    """The matrix exactly as training sees it. Printing it says how the source was understood.
+
+    Beside the fields of the tuple, it has these, which `_replace` sets too.
+
+    Attributes:
+        sites: What its columns are, if the source says anything of them.
+        records: The sequences of an alignment, with their dropped letters in lower case.
+    """
+
+    sites: Sites | None = None
+    records: np.ndarray | None = None
+
+    @property
+    def has_missing(self) -> bool:
+        return self.known is not None and not self.known.all()
+
     def take(self, rows: np.ndarray, note: str) -> "Dataset":
         """Some of the rows, with a note on why."""
-        fields = self._asdict() | {"notes": (*self.notes, note)}
-        return Dataset._make(x[rows] if isinstance(x, np.ndarray) else x for x in fields.values())
+        fields = self._asdict() | vars(self)
+        chosen = {name: x[rows] for name, x in fields.items() if isinstance(x, np.ndarray)}
+        return self._replace(**chosen, notes=(*self.notes, note))
 
     def __repr__(self) -> str:
         kind = "binary" if self.units == Binary() else f"{self.units.num_colours}-colour"

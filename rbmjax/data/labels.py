@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.archives import list_some
-from rbmjax.data.formats.table import find_delimiter, is_blank, split_cells
+from rbmjax.data.formats.cells import Column, split_table
 from rbmjax.data.sources import read_array_or_text
 
 LabelSource = str | PathLike[str] | ArrayLike
@@ -20,7 +19,11 @@ Label = str | int | float
 
 UNLABELLED = "no label"
 
-Column = tuple[str, ...]
+_OVER_IDS = re.compile(
+    r"|#|n|n[or]\.?|number|index|row|(.*[\W_])?i?ids?|(eid|sample|name|subject|patient|person"
+    r"|individual|participant|image|unnamed)s?([\W_]?(id|name|number|no|0))?(: 0)?",
+    re.IGNORECASE,
+)
 
 
 def load_labels(
@@ -49,7 +52,7 @@ def select(labels: np.ndarray | None, only: Label | Sequence[Label]) -> np.ndarr
     """The indices of the rows that have one of these labels."""
     if labels is None:
         raise InputError("a subset by label needs labels: pass --labels")
-    wanted, present = [_text(x) for x in np.ravel(only).tolist()], np.unique(labels).tolist()
+    wanted, present = [label_text(x) for x in np.ravel(only).tolist()], np.unique(labels).tolist()
     if missing := [label for label in wanted if label not in present]:
         raise InputError(f"no row has the label {missing[0]}. These exist: {list_some(present)}")
     return np.flatnonzero(np.isin(labels, wanted))
@@ -66,21 +69,17 @@ def _from_array(
 def _by_position(labels: np.ndarray, num_rows: int) -> tuple[np.ndarray, str]:
     if labels.shape not in ((num_rows,), (num_rows, 1)):
         raise InputError(f"{num_rows:,} rows need as many labels, not the shape {labels.shape}")
-    texts = [_text(label) or UNLABELLED for label in labels.ravel().tolist()]
+    texts = [label_text(label) or UNLABELLED for label in labels.ravel().tolist()]
     return np.array(texts), f"{len(set(texts)):,} different labels, by position"
 
 
 def _from_table(
     text: str, num_rows: int, names: np.ndarray | None, wanted: str | int | None
 ) -> tuple[np.ndarray, str]:
-    if not (lines := [line for line in text.splitlines() if not is_blank(line)]):
-        raise InputError("there are no rows")
-    delimiter = find_delimiter(lines)
-    rows = ([cell.strip() for cell in split_cells(line, delimiter)] for line in lines)
-    columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
+    columns, lines, delimiter = split_table(text)
     chosen = None if wanted is None else _find_column(columns, str(wanted))
     others = [column for column in columns if column is not chosen]
-    ids = None if names is None or len(columns) == 1 else _find_ids(others, names)
+    ids = None if names is None or len(columns) == 1 else _find_ids(others, names, columns[0])
     if chosen is None:
         if ids is None and delimiter == " ":  # A label may hold spaces.
             others = [tuple(line.strip(' \t"') for line in lines)]
@@ -122,31 +121,59 @@ def _are_ids(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) and not all(cell.isdecimal() for cell in cells)
 
 
-def _find_ids(columns: list[Column], names: np.ndarray) -> Column | None:
-    """The column that lists most of the names, if any lists one."""
-    sought = {*names.tolist(), *map(_person, names.tolist())}
-    best = max(columns, key=lambda column: len(sought.intersection(column)))
+def _find_ids(columns: list[Column], names: np.ndarray, first: Column) -> Column | None:
+    """The column that lists most of the names, if any lists one.
+
+    Any column of numbers may hold some names that are numbers, so more must speak for it.
+    """
+    people = {*map(person_of, names.tolist())}
+    sought = {*names.tolist(), *people}
+    if all(name.isdecimal() for name in people):
+        columns = [x for x in columns if _lists_numbered_rows(x, people, x is first)]
+    best = max(columns, key=lambda column: len(sought.intersection(column)), default=())
     return best if sought.intersection(best) else None
+
+
+def _lists_numbered_rows(column: Column, names: set[str], is_first: bool) -> bool:
+    own, listed = sorted(map(int, names)), [int(x) for x in column if x.isdecimal()]
+    only_count, heading = own[0] <= 1 and own[-1] - own[0] == len(own) - 1, column[0]
+    if any(not x.isdecimal() and person_of(x) in names for x in column):
+        return True
+    if not listed or not (is_first if heading.isdecimal() else _OVER_IDS.fullmatch(heading)):
+        fits = len(set(listed)) == len(listed) and 2 * len({*own} & {*listed}) > len(own)
+        if fits and only_count and is_first and sorted(listed) == own and listed != own:
+            raise InputError(
+                f"its column {heading} has the numbers of the rows, in another order. If those are "
+                "ids, head it id. If not, take it out"
+            )
+        return fits and not only_count
+    start = min(listed)
+    if only_count and start == 1 - own[0] and sorted(listed) == [*range(start, start + len(own))]:
+        raise InputError(
+            f"it numbers the rows from {start}, and the data number them from {own[0]}: number "
+            "both alike, or keep only the labels in it to go by position"
+        )
+    return True
 
 
 def _join(ids: Column, labels: Column, names: np.ndarray) -> tuple[np.ndarray, str]:
     listed: dict[str, str] = {}
-    for name, label in zip(ids, map(_text, labels), strict=True):
+    for name, label in zip(ids, map(label_text, labels), strict=True):
         if name and listed.setdefault(name, label) != label:
             raise InputError(f"it gives {name} two labels: {listed[name]} and {label}")
-    found = [listed.get(name) or listed.get(_person(name)) for name in names.tolist()]
+    found = [listed.get(name) or listed.get(person_of(name)) for name in names.tolist()]
     note = f"{len(set(found) - {None, ''}):,} different labels, by id"
     if count := sum(not label for label in found):
         note += f", and none for {count:,} of the rows"
     return np.array([label or UNLABELLED for label in found]), note
 
 
-def _person(name: str) -> str:
+def person_of(name: str) -> str:
     """Whose haplotype this is."""
     return re.sub(r"_[AB]$", "", name)
 
 
-def _text(label: object) -> str:
+def label_text(label: object) -> str:
     """The same for 1, 1.0 and the 1.000e+00 of `numpy.savetxt`."""
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     text = unicodedata.normalize("NFC", text.strip())

@@ -1,9 +1,9 @@
 """One call for data from anywhere: an array, a file, a folder, or the name of a built-in set."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +11,21 @@ from numpy.typing import ArrayLike
 from rbmjax.core.errors import InputError, require_choice
 from rbmjax.data.alphabets import ALPHABETS, encode, letters_of
 from rbmjax.data.dataset import Dataset
-from rbmjax.data.formats.alignments import Insertions, Records, Unknown
-from rbmjax.data.formats.pictures import Size, as_images, as_size
+from rbmjax.data.formats.alignments import Insertions
+from rbmjax.data.formats.format import Matrix
+from rbmjax.data.formats.pictures import Size, as_images, as_size, default_threshold
+from rbmjax.data.formats.records import Records, Unknown
 from rbmjax.data.labels import Label, LabelSource, load_labels, select
-from rbmjax.data.missing import Missing, settle
-from rbmjax.data.sources import Reader, name_of, open_source
+from rbmjax.data.missing import KEPT, Missing, settle
+from rbmjax.data.options import given_options, refuse_options, units_for, unused_options
+from rbmjax.data.sites import Sites, of_reference
+from rbmjax.data.sites.columns import arrange
+from rbmjax.data.sites.files import SiteSource, listed_sites
+from rbmjax.data.sources import name_of, open_source
 from rbmjax.data.states import check_matrix, to_states
-from rbmjax.model import Binary, Potts, Units
+from rbmjax.model import Binary, Units
 
 DataSource = Dataset | str | PathLike[str] | ArrayLike
-
-_OF_READERS = "array", "skip_rows", "skip_columns", "insertions", "unknown"
 
 
 def load_data(
@@ -43,14 +47,17 @@ def load_data(
     skip_rows: int | None = None,
     skip_columns: int | None = None,
     missing: Missing = "refuse",
+    genotypes: bool = False,
+    sites: SiteSource | None = None,
+    like: Sites | None = None,
 ) -> Dataset:
     """Read and check data, with one row per sample. An option that would have no effect is refused.
 
     Args:
         source: An array, a pandas frame, a sparse matrix, a file (.npy, .npz, HDF5, a table, VCF,
-            .hapt, IDX or an alignment, also in .gz or .zip), a folder of pictures, or a name in
-            `BUILT_IN`. `register_format` adds other files. A `Dataset` is not read again, and
-            takes only the options on colours, labels and missing cells.
+            PLINK, .hapt, IDX or an alignment, also in .gz or .zip), a folder of pictures, or a name
+            in `BUILT_IN`. `register_format` adds other files. A `Dataset` is not read again, and
+            takes only the options on colours, labels, sites and missing cells.
         num_colours: The values are colour indices from 0 up. By default they are 0/1 or ±1.
         alphabet: `protein`, `dna`, `rna`, or a dash and your own letters. Found by default.
         insertions: `drop` or `keep` lower case and dots. By default, as the file marks them.
@@ -68,8 +75,13 @@ def load_data(
         skip_rows: Lines at the top of a table that are not data. Found by default.
         skip_columns: Columns at the left of a table that are not data. Found by default.
         missing: For empty cells and NaN: `refuse` the source, `drop` their rows, `fill` them with
-            their column's commonest value, or `keep` them and mark them in `Dataset.known`. With
-            the last three, unknown letters count as missing too.
+            their column's commonest value, or `keep` them and mark them in `Dataset.known`, as
+            `model` does too. Unless they are refused, unknown letters count as missing.
+        genotypes: Read a VCF as one row for each person, with the copies of ALT as three colours.
+        sites: What the columns of an array or a table are: names, or a VCF, a .bim, or a table
+            with the columns chromosome, position, ref and alt.
+        like: The sites of a model. The columns are found by their names, and brought into its order
+            and coding. Sites that the source lacks are refused, unless missing cells are kept.
 
     >>> print(load_data([[1, -1, 1], [-1, -1, 1]]))
     array: 2 rows x 3 binary columns; ±1 read as 1/0
@@ -78,7 +90,8 @@ def load_data(
     require_choice(get_args(Insertions), insertions=insertions or "keep")
     require_choice(get_args(Unknown), unknown=unknown)
     letters = None if alphabet is None else letters_of(alphabet)
-    units = _check_values(num_colours, letters, threshold, draw, seed)
+    num_colours = num_colours or (3 if genotypes else None)
+    units = units_for(num_colours, letters, threshold, draw, seed)
     if min(skip_rows or 0, skip_columns or 0) < 0:
         raise InputError("the rows and columns to skip cannot be negative")
     if label_column is not None and labels is None:
@@ -87,95 +100,109 @@ def load_data(
     allow_missing = missing != "refuse"
     if new_shape and (units != Binary() or allow_missing):
         raise InputError("colour indices and missing cells cannot be resized")
-    of_reader = _given(
+    of_reader = given_options(
         array=array,
         skip_rows=skip_rows,
         skip_columns=skip_columns,
         insertions=insertions,
         unknown=unknown,
+        genotypes=genotypes,
+        sites=sites,
     )
-    of_images = _given(size=new_shape, image_shape=stored_shape)
+    of_images = given_options(size=new_shape, image_shape=stored_shape)
 
     name = source.name if isinstance(source, Dataset) else name_of(source)
     try:
         if isinstance(source, Dataset):
-            of_values = _given(threshold=threshold, draw=draw or None)
-            _refuse([*_unused(of_reader), *of_images, *of_values], "data that are read already")
+            of_values = given_options(threshold=threshold, draw=draw or None)
+            refuse_options(
+                [*unused_options(of_reader), *of_images, *of_values], "data that are read already"
+            )
             dataset = _with_units(source, units) if num_colours or letters else source
-            if not allow_missing and source.known is not None and not source.known.all():
-                raise InputError("it has missing cells, and can only be clamped")
+            if not allow_missing and source.has_missing:
+                raise InputError(
+                    "it has missing cells, and can only be clamped, imputed or trained on: "
+                    "here, pass --missing drop or fill"
+                )
+            if sites is not None or like is not None:
+                matrix = _placed(_as_matrix(dataset), dataset.units, sites, like, missing)
+                dataset = _with_matrix(dataset, matrix, allow_missing)
             return settle(_labelled(dataset, labels, label_column, only), missing)
 
         reader = open_source(source, array)
-        _refuse(_unused(of_reader, reader), reader.kind)
+        refuse_options(unused_options(of_reader, reader), reader.kind)
         taken = set(reader.options) - set(reader.used)
-        found = reader.read(**{k: x for k, x in (of_reader | of_images).items() if k in taken})
+        options = of_reader | of_images | given_options(num_colours=num_colours, like=like)
+        found, records = reader.read(**{k: x for k, x in options.items() if k in taken}), None
         if isinstance(found, Records):
-            _refuse(of_images, reader.kind)
+            refuse_options(of_images, reader.kind)
             if letters is None and num_colours == len(ALPHABETS["protein"]):
                 letters = ALPHABETS["protein"]
             matrix, letters = encode(found, letters, allow_missing)
-            matrix = replace(matrix, names=np.array(found.names))
-            units = _check_values(num_colours, letters, threshold, draw, seed)
+            records = np.array(found.marked or found.sequences, object)
+            named = of_reference(found.names[0], records[0]) if found.marked else None
+            matrix = replace(matrix, names=np.array(found.names), sites=named)
+            units = units_for(num_colours, letters, threshold, draw, seed)
         else:
             matrix = found
+            if matrix.sites and matrix.sites.are_genotypes and not (num_colours or letters):
+                units = units_for(3, None, threshold, draw, seed)
         if units != Binary():
-            _refuse(of_images, "colour indices")
+            refuse_options(of_images, "colour indices")
         matrix = as_images(check_matrix(matrix), stored_shape, new_shape)
+        if like is not None and like.names is None and not isinstance(source, str | PathLike):
+            like = like if matrix.sites or sites is not None else None  # Then it goes unsaid.
+        matrix = _placed(matrix, units, sites, like, missing)
         if matrix.is_grey and threshold is None and units == Binary():
-            threshold = 0.5
+            threshold = default_threshold(matrix.values)
         rule = np.random.default_rng(seed) if draw else threshold
-        visible, known, notes = to_states(matrix, units.num_colours, rule, allow_missing)
+        visible, known, notes, are_spins = to_states(matrix, units.num_colours, rule, allow_missing)
         shape, own = matrix.values.shape[1:], None
         if labels is None and matrix.labels is not None:
             own, _ = load_labels(matrix.labels, len(visible))
         sides = shape if len(shape) == 2 and units == Binary() else None
         about_rows = own, known, matrix.names, matrix.weights
-        dataset = Dataset(
-            visible, units, name, notes, sides, *about_rows, isinstance(found, Records)
-        )
+        dataset = Dataset(visible, units, name, notes, sides, *about_rows, records is not None)
+        named = matrix.sites
+        if are_spins:
+            named = replace(named or Sites(visible.shape[1]), are_spins=True)
+        dataset = dataset._replace(sites=named, records=records)
         return settle(_labelled(dataset, labels, label_column, only), missing)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
 
-def options_for(
-    source: DataSource, options: Mapping[str, Any], others: Iterable[DataSource | None]
-) -> dict[str, Any]:
-    """Of keywords of `load_data` that several sources share, those to pass for one of them.
-
-    What it ignores is left out if one of the `others` takes it. What none takes stays, so that
-    `load_data` refuses it.
-    """
-    given = _given(**{name: options.get(name) for name in _OF_READERS})
-
-    def unused_by(source: DataSource) -> set[str]:
-        try:
-            return set(_unused(given, open_source(source, given.get("array"))))
-        except InputError as error:
-            raise InputError(f"{name_of(source)}: {error}") from error
-
-    others = [other for other in others if other is not None and other is not source]
-    unused = unused_by(source) if given and others else set()
-    elsewhere = {name for other in others if unused for name in unused - unused_by(other)}
-    return {name: value for name, value in options.items() if name not in elsewhere}
+def _placed(
+    matrix: Matrix, units: Units, sites: SiteSource | None, like: Sites | None, missing: Missing
+) -> Matrix:
+    """With the `sites` that the user names, and then with those of a model."""
+    own = matrix.sites
+    if sites is not None:
+        are_spins = own is not None and own.are_spins
+        own = replace(listed_sites(sites, matrix.values[0].size), are_spins=are_spins)
+    # A table does not say what it counts, but two alleles cannot give three values otherwise.
+    is_table = sites is not None or (own is not None and own.ids is None)
+    if own is not None and own.alleles is not None and is_table and units.num_colours == 3:
+        own = replace(own, are_genotypes=all(x.count(",") < 2 for x in own.alleles))
+        own = replace(own, are_genotypes=like.are_genotypes) if like and like.are_variants else own
+    matrix = replace(matrix, sites=own)
+    return matrix if like is None else arrange(matrix, like, missing in KEPT, missing != "refuse")
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    """Those that differ from their defaults."""
-    return {k: x for k, x in options.items() if x is not None and (k, x) != ("unknown", "gap")}
+def _as_matrix(dataset: Dataset) -> Matrix:
+    values = dataset.visible
+    if dataset.known is not None and dataset.has_missing:
+        values = np.where(dataset.known, values, np.float16(np.nan))
+    return Matrix(values, dataset.notes, sites=dataset.sites)
 
 
-def _unused(given: Mapping[str, Any], reader: Reader | None = None) -> list[str]:
-    """To skip 0 rows or columns is what every source does."""
-    taken = () if reader is None else (*reader.options, *reader.used)
-    return [name for name, value in given.items() if value and name not in taken]
-
-
-def _refuse(options: Collection[str], kind: str) -> None:
-    if options:
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name in options)
-        raise InputError(f"{flags} would have no effect on {kind}")
+def _with_matrix(dataset: Dataset, matrix: Matrix, allow_missing: bool) -> Dataset:
+    """The inverse of `_as_matrix`."""
+    visible, known, *_ = to_states(matrix, dataset.units.num_colours, None, allow_missing)
+    shape = dataset.image_shape if visible.shape == dataset.visible.shape else None
+    return dataset._replace(
+        visible=visible, known=known, notes=matrix.notes, sites=matrix.sites, image_shape=shape
+    )
 
 
 def _with_units(dataset: Dataset, units: Units) -> Dataset:
@@ -204,23 +231,3 @@ def _labelled(
         return dataset
     kept = select(dataset.labels, only)
     return dataset.take(kept, f"kept {len(kept):,} of {count:,} rows by their labels")
-
-
-def _check_values(
-    num_colours: int | None, letters: str | None, threshold: float | None, draw: bool, seed: int
-) -> Units:
-    if num_colours is not None and not 2 <= num_colours <= 256:
-        raise InputError(f"the number of colours must be from 2 to 256, not {num_colours}")
-    if letters and num_colours not in (None, len(letters)):
-        raise InputError(f"the alphabet {letters} has {len(letters)} colours, not {num_colours}")
-    num_colours = len(letters) if letters else num_colours
-    units = Potts(num_colours, letters) if num_colours and num_colours > 2 else Binary()
-    if threshold is not None and not (0 <= threshold < 1 and units == Binary()):
-        raise InputError(
-            "a threshold is a fraction of white, from 0 to below 1, and gives 0/1 data"
-        )
-    if draw and (threshold is not None or units != Binary() or seed < 0):
-        raise InputError("drawn grey levels take no threshold, no colours and no negative seed")
-    if seed and not draw:
-        raise InputError("--draw-seed, the seed of load_data, would have no effect without --draw")
-    return units

@@ -7,13 +7,16 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data.dataset import Dataset
 
-Missing = Literal["refuse", "drop", "fill", "keep"]
+Missing = Literal["refuse", "drop", "fill", "keep", "model"]
+
+KEPT = "keep", "model"
+"""Both leave the cells marked in `Dataset.known`."""
 
 
 def settle(dataset: Dataset, missing: Missing) -> Dataset:
     """Drop the rows that have a missing cell, or fill it with its column's commonest value."""
     known, whole = dataset.known, dataset._replace(known=None)
-    if known is None or missing == "keep":
+    if known is None or missing in KEPT:
         return dataset
     if known.all():
         return whole

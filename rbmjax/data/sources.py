@@ -1,6 +1,7 @@
 """Find the reader of a source: an object in memory, a file, a folder or a built-in set."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,9 +14,9 @@ from rbmjax.core.errors import InputError
 from rbmjax.data import mnist
 from rbmjax.data.clusters import clusters
 from rbmjax.data.formats import find_format, pictures, sparse, table
-from rbmjax.data.formats.alignments import Records
 from rbmjax.data.formats.archives import damage_as_bad_input, unpack
 from rbmjax.data.formats.format import Matrix
+from rbmjax.data.formats.records import Records
 
 _CLUSTERS = {
     f"clusters{num_dims}d{suffix}": (num_dims, num_samples, seed)
@@ -32,6 +33,7 @@ class Reader(NamedTuple):
     read: Callable[..., Matrix | Records]
     options: tuple[str, ...] = ()  # The keywords of `load_data` that `read` takes.
     used: tuple[str, ...] = ()  # Those that have had their effect already.
+    has_sites: bool = False
 
 
 def name_of(source: Any) -> str:
@@ -69,6 +71,7 @@ def read_array_or_text(path: Path) -> np.ndarray | str:
 
 def _open_file(path: Path, array: str | None) -> Reader:
     file, is_chosen = unpack(path.name, path.read_bytes(), array)
+    file = replace(file, folder=path.parent)
     with damage_as_bad_input(file.name):
         format = find_format(file)
 
@@ -79,7 +82,7 @@ def _open_file(path: Path, array: str | None) -> Reader:
             raise TypeError(f"the reader of {format.name} must return a Matrix, not {type(found)}")
         return found
 
-    return Reader(format.name, read, format.options, ("array",) * is_chosen)
+    return Reader(format.name, read, format.options, ("array",) * is_chosen, format.has_sites)
 
 
 def _from_array(source: Any) -> Matrix:

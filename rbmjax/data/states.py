@@ -13,6 +13,7 @@ class States(NamedTuple):
     visible: np.ndarray  # uint8: 0/1, or colour indices. 0 where a cell is missing.
     known: np.ndarray | None  # False there, if cells may be missing.
     notes: tuple[str, ...]
+    are_spins: bool  # The values were ±1.
 
 
 def to_states(
@@ -30,10 +31,11 @@ def to_states(
             value = float(values[row, column])
             raise InputError(f"{matrix.locate(int(row), int(column))} {problem.format(value)}")
 
-    known = ~np.isnan(values) if allow_missing else np.array(True)
-    refuse(np.isnan(values), "is missing or NaN: pass --missing drop for such rows, or fill")
+    known, are_spins = ~np.isnan(values) if allow_missing else np.array(True), False
+    refuse(np.isnan(values), "is missing or NaN: pass --missing drop for such rows, fill, or model")
     if not known.all():
-        notes.append(f"{known.size - known.sum():,} cells missing")
+        count = known.size - int(known.sum())
+        notes.append(f"{count:,} cell{'s' * (count > 1)} missing")
         values = np.where(known, values, np.zeros((), values.dtype))
     if threshold is not None:
         white = _white(values)
@@ -60,9 +62,9 @@ def to_states(
             if ((values == 0) & known).any():
                 refuse(values == -1, "holds -1, but 0 occurs too: binary data are 0/1 or ±1")
             notes.append("±1 read as 1/0")
-            values = values > 0
+            values, are_spins = values > 0, True
     visible = np.ascontiguousarray(values, np.uint8)
-    return States(visible, known if allow_missing else None, tuple(notes))
+    return States(visible, known if allow_missing else None, tuple(notes), are_spins)
 
 
 def check_matrix(matrix: Matrix) -> Matrix:
@@ -79,6 +81,8 @@ def check_matrix(matrix: Matrix) -> Matrix:
     for what, entries in {"names": names, "weights": weights}.items():
         if entries is not None and entries.shape != (len(values),):
             raise InputError(f"{len(values):,} rows need as many {what}, not {entries.shape}")
+    if matrix.sites is not None and matrix.sites.count != values[0].size:
+        raise InputError(f"it has {values[0].size:,} columns, and {matrix.sites.count:,} sites")
     return replace(matrix, values=values, names=names, weights=weights)
 
 

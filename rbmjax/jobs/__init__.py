@@ -1,10 +1,12 @@
 """The one-call functions that `import rbmjax` offers, and on which the commands rest."""
 
+from rbmjax.jobs.classify import Classification, classify
 from rbmjax.jobs.couplings import couplings
 from rbmjax.jobs.demo import Demo, demo
 from rbmjax.jobs.evaluate import evaluate
 from rbmjax.jobs.export import export
 from rbmjax.jobs.free_energies import free_energies
+from rbmjax.jobs.impute import impute
 from rbmjax.jobs.mixing import mixing
 from rbmjax.jobs.plot import plot
 from rbmjax.jobs.profile import profile
@@ -17,15 +19,18 @@ from rbmjax.jobs.train_low_rank import LowRank, train_low_rank
 from rbmjax.jobs.write_report import Report, write_report
 
 __all__ = [
+    "Classification",
     "Demo",
     "LowRank",
     "Member",
     "Report",
+    "classify",
     "couplings",
     "demo",
     "evaluate",
     "export",
     "free_energies",
+    "impute",
     "mixing",
     "plot",
     "profile",

@@ -2,6 +2,7 @@
 
 from rbmjax import analysis
 from rbmjax.analysis.equilibrium import methods
+from rbmjax.analysis.labels import marginal_free_energies
 from rbmjax.core.devices import Devices, use_devices
 from rbmjax.data import DataSource
 from rbmjax.runs.settings import keys_of
@@ -21,11 +22,19 @@ def evaluate(
     seed: int = 0,
     progress: bool = True,
 ) -> analysis.Evaluation:
-    """The log-likelihood of `test` and ln Z, as `rbmjax.analysis.evaluate` gives them."""
+    """The log-likelihood of `test` and ln Z, as `rbmjax.analysis.evaluate` gives them.
+
+    Under a model with labels it is that of the sites alone, summed over the labels.
+    """
     key, subject = keys_of(seed)[0], open_subject(model, age)
     name = methods.resolve(method, "ln Z", subject.model, {}, config)
     warn_of_idle_aids(name, None, data, devices)
-    inputs, held_out = subject.inputs(name, data), subject.load(test).visible
+    inputs, held_out = subject.inputs(name, data), subject.load(test)
     with progress_bar(progress) as show, use_devices(devices, local=True):
         show("measuring ln Z", None)
-        return analysis.evaluate(key, subject.model, held_out, method=name, config=config, **inputs)
+        rows = subject.states(held_out)
+        found = analysis.evaluate(key, subject.model, rows, method=name, config=config, **inputs)
+    if not subject.sites.labels:
+        return found
+    energy = float(marginal_free_energies(subject.model, held_out.visible).mean())
+    return found._replace(log_likelihood=-energy - found.log_z.value)

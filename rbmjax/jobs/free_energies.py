@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rbmjax.analysis.equilibrium.likelihood import free_energies as free_energies_of
+from rbmjax.analysis.labels import marginal_free_energies
 from rbmjax.core.rounding import judge_rounding, require_range
 from rbmjax.data import DataSource
 from rbmjax.runs.subject import ModelSource, open_subject
@@ -13,7 +13,7 @@ def free_energies(model: ModelSource, data: DataSource, *, age: int | None = Non
     """F of each row or sequence. Lower is likelier: ln p = −F − ln Z."""
     subject = open_subject(model, age)
     require_range(subject.model)
-    values = free_energies_of(subject.model, subject.load(data).visible)
+    values = marginal_free_energies(subject.model, subject.load(data).visible)
     if not (verdict := judge_rounding(subject.model, np.abs(values).max())).reliable:
         console.print(f"warning: the result is {verdict}")
     return values

@@ -7,7 +7,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource
 from rbmjax.runs.subject import read_data
 from rbmjax.runs.terminal import console
-from rbmjax.storage import Run
+from rbmjax.storage import NamedSamples, Run
 from rbmjax.tether import Profile, order_parameters, principal_directions
 
 if TYPE_CHECKING:
@@ -28,7 +28,10 @@ def plot(result: Result, data: DataSource | None = None) -> "Figure":
 
     if data is not None and not isinstance(result, Profile | Samples):
         console.print(f"warning: data has no effect on the figure of a {type(result).__name__}")
-    given = result if isinstance(result, Dataset) else None if data is None else read_data(data)
+    given = result if isinstance(result, Dataset) else None
+    if given is None and data is not None:
+        sites = result.sites if isinstance(result, NamedSamples) else None
+        given = read_data(data, like=sites if sites and sites.names is not None else None)
     if isinstance(result, Profile):
         if given is None:
             return report.plot_profile(result)

@@ -1,14 +1,21 @@
 """Samples of a model, a file or a run in one call, by any method."""
 
-from rbmjax.analysis import Clamp, Samples
+from dataclasses import replace
+
+import numpy as np
+
+from rbmjax.analysis import Clamp
 from rbmjax.analysis.equilibrium import methods
+from rbmjax.analysis.labels import label_probabilities
 from rbmjax.core.devices import Devices, use_devices
-from rbmjax.data import DataSource
+from rbmjax.data import Dataset, DataSource
+from rbmjax.data.labels import Label, label_text, person_of
 from rbmjax.jobs.profile import describe_round
 from rbmjax.modes.directions import Directions
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import ModelSource, open_subject, warn_of_idle_aids
 from rbmjax.runs.terminal import progress_bar
+from rbmjax.storage import NamedSamples
 from rbmjax.tether import Region
 
 
@@ -23,11 +30,12 @@ def sample(
     directions: Directions | None = None,
     num_dims: int | None = None,
     region: Region | None = None,
+    label: Label | None = None,
     devices: Devices = None,
     age: int | None = None,
     seed: int = 0,
     progress: bool = True,
-) -> Samples:
+) -> NamedSamples:
     """Draw samples, each from a chain of its own, with a verdict on their equilibrium.
 
     Args:
@@ -42,18 +50,46 @@ def sample(
         directions: Of the method `tethered`, as in `profile`.
         num_dims: Their number.
         region: Sample only where m̂ is in it.
+        label: Draw rows of this label, from a model that was trained with `conditional`.
         devices: Split each block of chains among so many devices of this machine, or ``"all"``.
         age: Of one of a run folder's earlier models.
         seed: Of all random numbers.
         progress: Show that work goes on.
     """
     keys, subject = keys_of(seed), open_subject(model, age)
+    sites, guide = subject.sites_with(data, clamp), data
+    if label is not None:
+        conditional, rows = subject.given(label), subject.training_rows(data)
+        subject, guide = conditional, None if rows is None else rows[:, : sites.count]
+    if clamp is not None and not isinstance(clamp, Clamp):
+        clamp = subject.load(clamp, "keep")
     chosen = {"directions": directions, "num_dims": num_dims, "region": region, "clamp": clamp}
     given = {what: what for what, value in chosen.items() if value is not None}
     name = methods.resolve(method, "samples", subject.model, given, config)
     warn_of_idle_aids(name, subject.procedure_of(name, config), data, devices)
-    inputs = subject.inputs(name, data, clamp, directions, num_dims)
+    inputs = subject.inputs(name, guide, clamp, directions, num_dims)
     with progress_bar(progress) as show, use_devices(devices, local=True):
         show(f"sampling by {name}", None)
         inputs |= {"region": region, "on_round": lambda x: show(describe_round(x), None)}
-        return methods.draw(keys, subject.model, name, num_samples, config, **inputs)
+        drawn = methods.draw(keys, subject.model, name, num_samples, config, **inputs)
+    visible = drawn.visible[:, : sites.count]
+    labels = None if label is None else np.full(len(visible), label_text(label))
+    if subject.sites.labels:
+        codes = drawn.visible[:, sites.count :]
+        is_valid = codes.sum(1, keepdims=True) == 1
+        codes = np.where(is_valid, codes, label_probabilities(subject.model, visible))
+        labels = np.array(sites.labels)[codes.argmax(1)]
+    return NamedSamples(visible, *drawn[1:])._replace(
+        sites=replace(sites, labels=()),
+        units=subject.model.units,
+        names=names_of_completions(clamp, num_samples),
+        labels=labels,
+    )
+
+
+def names_of_completions(clamp: object, num_samples: int) -> np.ndarray | None:
+    """Those of NAME are NAME_1, NAME_2 and so on, and those of NAME_A are NAME_1_A and so on."""
+    if not isinstance(clamp, Dataset) or clamp.names is None:
+        return None
+    parts = ((person_of(name), name.removeprefix(person_of(name))) for name in clamp.names.tolist())
+    return np.array([f"{x}_{n + 1}{end}" for x, end in parts for n in range(num_samples)])

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from rbmjax import analysis
-from rbmjax.analysis import Procedure, Scorer, ScoreTable
+from rbmjax.analysis import Procedure, ScoreTable
 from rbmjax.analysis.limits import check_config
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import LARGEST_COUNT, InputError, require_count
 from rbmjax.core.rounding import require_precision
 from rbmjax.data import DataSource
+from rbmjax.runs.scoring import make_scorer, unseen_rows
 from rbmjax.runs.settings import keys_of
-from rbmjax.runs.subject import ModelSource, open_subject
-from rbmjax.runs.terminal import progress_bar
+from rbmjax.runs.subject import ModelSource, open_subject, usual_missing, with_guesses
+from rbmjax.runs.terminal import console, progress_bar
 
 
 def score(
@@ -40,7 +41,7 @@ def score(
         num_samples: Of every set, or as many as the smallest has.
         age: Of one of a run folder's earlier models.
         seed: Of all random numbers.
-        progress: Show that work goes on.
+        progress: Show that work goes on, and the table's `warnings` of copies.
     """
     if samples is not None and (times is not None or procedure is not None):
         raise InputError("samples that are given have no times, dynamics or start")
@@ -55,18 +56,26 @@ def score(
         require_precision(subject.model)
         check_config(subject.model, procedure)
     units, image_shape = subject.model.units, subject.run.image_shape if subject.run else None
+    training = None
     if data is not None:
-        data = subject.load(data)
-        image_shape = data.image_shape or image_shape
+        data = with_guesses(subject.load(data, usual_missing(data)))
+        image_shape, training = data.image_shape or image_shape, data.visible
     rows = subject.training_rows(data)
     if rows is None:
         raise InputError("scores of a bare model need its training set: pass --data")
+    if training is None and (note := unseen_rows(subject.run)):
+        console.print(f"note: {note}. Pass the training set as --data to compare with all")
     held_out = None if test is None else subject.weighted_rows(test)
     given = None if samples is None else subject.load(samples).visible
     count = num_samples if given is None else min(num_samples, len(given))
     with progress_bar(progress) as show:
         show("scoring", None)
-        scorer = Scorer(rows, held_out, units=units, num_samples=count, image_shape=image_shape)
+        sites = subject.sites_with(data)
+        scorer = make_scorer(units, sites, rows, held_out, count, image_shape, training)
         if given is not None:
-            return tabulate(scorer, [scorer.score(given)])
-        return analysis.scores_in_time(key, subject.model, scorer, times, procedure, rows)
+            table = tabulate(scorer, [scorer.score(given)])
+        else:
+            table = analysis.scores_in_time(key, subject.model, scorer, times, procedure, rows)
+    for warning in table.warnings if progress else []:
+        console.print(f"warning: {warning}")
+    return table

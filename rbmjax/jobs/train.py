@@ -11,11 +11,12 @@ import optax
 
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError, require_positive
-from rbmjax.data import DataSource
+from rbmjax.data import DataSource, Sites
+from rbmjax.data.missing import Missing
 from rbmjax.runs import preparation
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import by_leader, is_leader
-from rbmjax.runs.initial import fit_initial, open_initial
+from rbmjax.runs.initial import fit_initial, open_initial, require_same_labels
 from rbmjax.runs.journal import Journal
 from rbmjax.runs.keeper import keep
 from rbmjax.runs.loop import run_to_the_end
@@ -47,6 +48,7 @@ def train(
     sample_weights: np.ndarray | None = None,
     directions: np.ndarray | None = None,
     initial: ModelSource | None = None,
+    missing: Missing | None = None,
     resume: bool = False,
     devices: Devices = None,
     check: bool = True,
@@ -77,10 +79,12 @@ def train(
         directions: (dims, visible, *q) vectors to tether, instead of the principal components.
         initial: A model to start from, or ``"low-rank"`` to fit one first. `num_hidden` may add
             fresh units to it. By default it adds none to a model that is given.
+        missing: As in `load_data`. With `model`, rows count through their observed cells only. So
+            do those of a `Dataset` that has kept its missing cells.
         resume: Go on from the last checkpoint, or start if there is none. Settings that are left
             out keep their stored values, and a larger budget extends the run.
         devices: Split the chains among so many devices, or ``"all"``. It may change on resuming.
-        check: Anneal the final model for `Run.verdict`, with up to 15% of `minutes`.
+        check: Anneal the final model for `Run.verdict`, with up to a fifth of `minutes`.
         mixing: Log the mixing time at the kept ages, for `Run.regime`, as far as `minutes` allow.
             It changes no result. Your own estimator has no known sweeps, and gets no regime.
         checkpoint_seconds: The time between checkpoints. It changes no result.
@@ -95,13 +99,15 @@ def train(
     progress, earlier = progress and is_leader(), find_earlier_run(out, resume)
     own = {"method": method, "kernel": kernel, "optimizer": optimizer, "directions": directions}
     given, objects = gather_settings(config, settings | own)
-    objects = replace(objects, initial=open_initial(initial, earlier))
+    first_model, like = open_initial(initial, earlier)
+    objects = replace(objects, initial=first_model)
     config = choose_config(given, earlier)
     if config.balance and not check:
         raise InputError("the final check does the balancing: keep the check, or leave balance out")
     budget = Budget(config, clock, check)
 
-    training = preparation.read_training(data, sample_weights, config.identity, progress)
+    training = preparation.read_training(data, sample_weights, config, progress, missing, like)
+    require_same_labels(like, training.dataset.sites)
     if earlier is None:
         config = preparation.with_default_hidden(config, given, training, objects.initial)
     elif directions is None:
@@ -120,7 +126,8 @@ def train(
     resolved, held_out = preparation.resolve_method(config, objects), training.held_out(config)
     trainer = preparation.make_trainer(config, training, resolved, objects, held_out, devices)
     state = preparation.first_state(config, training, trainer, objects)
-    test_rows = None if test is None else load_for(state.model, test).visible
+    sites = training.dataset.sites or Sites(training.num_sites)
+    test_rows = None if test is None else load_for(state.model.units, sites, test).visible
     usual_sweeps = resolved.settings.get("num_sweeps") or 1  # Unless the estimator logs its own.
     num_sweeps = usual_sweeps if mixing and "num_sweeps" in resolved.settings else None
     num_chains = resolved.settings.get("num_chains") or count_chains(state) or config.batch_size
@@ -155,6 +162,7 @@ def train(
     if progress and advise and check and (advice := run.advice) is not None:
         carried = {name: None if isinstance(x, str) else x for name, x in own.items()}
         carried |= {"test": test, "sample_weights": sample_weights, "initial": initial}
+        carried["missing"] = missing
         console.print(
             f"To {advice.action}: {next_call(run, advice, carried | {'devices': devices})}"
         )

@@ -16,7 +16,7 @@ from rbmjax.runs.terminal import progress_bar
 from rbmjax.training import ensemble_chunks, make_plan
 from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES
 
-_OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate", "balance"
+_OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate", "balance", "conditional"
 
 
 class Member(NamedTuple):
@@ -52,7 +52,7 @@ def train_ensemble(
     if objects.optimizer is not None:
         raise InputError("an ensemble sets the learning rates, so its optimizer is given by name")
     config = choose_config(given, None)
-    training = preparation.read_training(data, sample_weights, config.identity, progress)
+    training = preparation.read_training(data, sample_weights, config, progress)
     config = preparation.with_default_hidden(config, given, training, None)
     preparation.require_room(config, training)
     if learning_rates is not None:  # They are rates for the optimiser of the config.

@@ -7,20 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmjax.analysis import AnnealingConfig
+from rbmjax.analysis.labels import with_likeliest_labels
+from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict, combine
+from rbmjax.data import DataSource
 from rbmjax.data.labels import LabelSource, load_labels
 from rbmjax.jobs.profile import profile
 from rbmjax.jobs.sample import sample
 from rbmjax.jobs.spectrum import spectrum
 from rbmjax.model.states import check_states
+from rbmjax.runs.scoring import make_scorer, unseen_rows
 from rbmjax.runs.subject import open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.tether import Profile, SurveyConfig
 
-_NUM_SAMPLES = 3000
+_NUM_SAMPLES, _FEWEST_ROWS_TO_SCORE = 3000, 4
 
 
 class Report(NamedTuple):
@@ -35,6 +39,7 @@ def write_report(
     compare: Mapping[str, np.ndarray] | None = None,
     labels: LabelSource | None = None,
     label_column: str | int | None = None,
+    test: DataSource | None = None,
     num_dims: int | None = None,
     config: SurveyConfig | None = None,
     seed: int = 0,
@@ -44,6 +49,7 @@ def write_report(
 
     `compare` holds further sets of samples, by title, to show beside the model's. `labels` of
     the training rows, as `load_data` takes them, colour the data. By default those of the run do.
+    `test` are held-out rows, with which the samples' scores are compared.
     `config` is that of the profile, and its sweeps and block size are also those of the samples.
     """
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
@@ -53,8 +59,11 @@ def write_report(
     path, config = _destination(run, out), config or SurveyConfig()
     subject, data = open_subject(run), run.data
     model = subject.model
+    sites, count = subject.sites, subject.sites.count
+    bare = subject.given(sites.labels[0]).model if sites.labels else model  # For its weights.
     for others in (compare or {}).values():
-        check_states(model, others)
+        check_states(bare, others)
+    held_out = None if test is None else subject.weighted_rows(test)
     tags = _labels(run, labels, label_column)
     measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
     drawing = AnnealingConfig(num_sweeps=config.num_sweeps, block_size=config.block_size)
@@ -64,13 +73,22 @@ def write_report(
         replayed = sample(subject, _NUM_SAMPLES, config=run.procedure, seed=seed, progress=progress)
         sets[str(run.procedure)] = replayed.visible
     sets |= compare or {}
+    whole = {title: with_likeliest_labels(model, x) for title, x in sets.items()}
     shown = [
-        *sections.of_images(model, data, sets, run.image_shape),
-        *sections.of_sequences(model),
-        *sections.of_equilibrium(model, data, sets, measured, tags),
-        *sections.of_training(spectrum(subject), run.metrics, run.regime),
+        *sections.of_images(bare, data[:, :count], sets, run.image_shape),
+        *sections.of_sequences(bare),
+        *sections.of_equilibrium(model, data, whole, measured, tags),
     ]
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
+    if len(data) >= _FEWEST_ROWS_TO_SCORE:
+        scorer = make_scorer(model.units, sites, data, held_out, DEFAULT_SAMPLES, run.image_shape)
+        table, has_places = (
+            tabulate(scorer, [scorer.score(drawn.visible)]),
+            sites.chromosomes is not None,
+        )
+        shown += sections.of_scores(scorer, table, drawn.visible, has_places, unseen_rows(run))
+        warnings += [f"Do not share the samples: {warning}." for warning in table.warnings]
+    shown += sections.of_training(spectrum(subject), run.metrics, run.regime)
     if (regime := run.regime) and regime.name == "out of equilibrium":
         warnings.append(f"The run is {regime}")
     name = path.stem if run.path is None else run.path.resolve().name

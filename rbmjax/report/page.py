@@ -17,6 +17,7 @@ class Section(NamedTuple):
     title: str
     caption: str
     figure: Figure
+    table: Sequence[Sequence[str]] = ()  # With its headings first.
 
 
 def render_page(

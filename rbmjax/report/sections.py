@@ -1,19 +1,32 @@
 """The sections of a run's report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from rbmjax import tether
-from rbmjax.analysis import Spectrum
+from rbmjax.analysis import Scorer, ScoreTable, Spectrum
+from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.structure.couplings import couplings
 from rbmjax.model import RBM
-from rbmjax.report import contacts, dynamics, images, logos, plots, spectra
+from rbmjax.report import contacts, dynamics, images, likeness, logos, plots, spectra
 from rbmjax.report.page import Section
 from rbmjax.tether import Profile
 from rbmjax.training import Regime
 
 Sets = Mapping[str, np.ndarray]
+
+_MEANINGS = {
+    "common_alleles": "squared error of common frequencies",
+    "rare_alleles": "squared error of rare frequencies",
+    "lost_alleles": "share of the rare alleles that are lost",
+    "linkage_decay": "squared error of the curve of r²",
+    "accuracy_real": "adversarial accuracy of the training rows",
+    "accuracy_generated": "adversarial accuracy of the other set",
+    "privacy_loss": "privacy loss: their mean against held-out rows, less that",
+    "copies": "share of copies",
+    "near_copies": "share of near copies",
+}
 
 
 def of_images(
@@ -75,6 +88,41 @@ def of_equilibrium(
         "Wells are the model's clusters. Gibbs chains seldom cross more than about ten nats.",
         plots.plot_potential(profile),
     )
+
+
+def of_scores(
+    scorer: Scorer, table: ScoreTable, samples: np.ndarray, has_places: bool, remark: str | None
+) -> Iterator[Section]:
+    real = "held-out rows" if "privacy_loss" in table.scores else "other training rows"
+
+    def tabulate(names: Collection[str]) -> list[list[str]]:
+        rows = [
+            [_MEANINGS[x], *table.as_text(x)] for x in _MEANINGS if x in names and x in table.scores
+        ]
+        return [["", "samples", real], *rows]
+
+    genetic = list(_MEANINGS)[:4]
+    if scorer.genetics is not None:
+        sets = {"samples": samples[: scorer.num_samples], real: scorer.others}
+        yield Section(
+            "Frequencies and linkage",
+            f"Sets of {scorer.num_samples:,} rows against as many training rows. The samples "
+            f"should be as close to those as the {real} are. An allele is the value of a site, "
+            "and is rare below 5%. r² is the squared correlation of two common sites.",
+            likeness.plot_genetics(
+                scorer.genetics, scorer.real, sets, "bases" if has_places else "columns"
+            ),
+            tabulate(genetic),
+        )
+    if scorer.copies is not None:
+        yield Section(
+            "Copies",
+            "Samples should be no nearer to the training rows than real rows are. An adversarial "
+            "accuracy is the share of a set whose nearest neighbour is in that same set: 0.5 is "
+            f"best, and less means copying. {f'Here, {remark}. ' if remark else ''}{NO_GUARANTEE}",
+            likeness.plot_copies(scorer.copies, samples, real),
+            tabulate(_MEANINGS.keys() - genetic),
+        )
 
 
 def of_training(spectrum: Spectrum, metrics: Sets, regime: Regime | None) -> Iterator[Section]:

@@ -8,7 +8,8 @@ from jax import Array
 
 from rbmjax.core.errors import InputError
 from rbmjax.core.rounding import require_range
-from rbmjax.data import Dataset
+from rbmjax.data import Dataset, Sites
+from rbmjax.data.formats.archives import list_some
 from rbmjax.model import RBM, add_hidden, require_binary_hidden
 from rbmjax.model.states import check_states
 from rbmjax.modes import Components
@@ -20,13 +21,23 @@ from rbmjax.training.lowrank.fit import DEFAULT_HIDDEN
 LOW_RANK = "low-rank"
 
 
-def open_initial(initial: ModelSource | None, earlier: Run | None) -> RBM | None:
-    """The model that was given or stored. None if there is none, or it is still to be fitted."""
+def open_initial(
+    initial: ModelSource | None, earlier: Run | None
+) -> tuple[RBM | None, Sites | None]:
+    """The model that was given or stored, unless it is still to be fitted, and the run's sites."""
     if initial is None or initial == LOW_RANK:
-        return None if earlier is None else earlier.initial
-    model = open_subject(initial).model
-    require_range(model)
-    return model
+        return (None, None) if earlier is None else (earlier.initial, earlier.sites)
+    subject = open_subject(initial)
+    require_range(subject.model)
+    return subject.model, subject.sites if earlier is None else earlier.sites
+
+
+def require_same_labels(before: Sites | None, now: Sites | None) -> None:
+    """Of the model that training goes on from."""
+    old, new = (() if x is None else x.labels for x in (before, now))
+    if before is not None and old != new:
+        said = (f"the labels {list_some(list(x))}" if x else "no labels" for x in (old, new))
+        raise InputError("the model to go on from has {}, and this run would have {}".format(*said))
 
 
 def fit_initial(rows: np.ndarray, components: Components, num_hidden: int) -> RBM:

@@ -7,7 +7,6 @@ import numpy as np
 
 from rbmjax.analysis.equilibrium.annealing import QUICK
 from rbmjax.analysis.equilibrium.annealing.allowance import Timer
-from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.core.devices import gather
 from rbmjax.model import RBM
 from rbmjax.runs.budget import Budget
@@ -15,9 +14,10 @@ from rbmjax.runs.finish import anneal_last
 from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, find_regime, probe_mixing
 from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
-from rbmjax.training.checks.monitor import Monitor, age_to_return_to
+from rbmjax.training.checks.monitor import Monitor, age_to_return_to, log_likelihoods
 from rbmjax.training.checks.outcome import Failure, examine, start_check
 from rbmjax.training.checks.structure import Structure
+from rbmjax.training.incomplete import Completed
 from rbmjax.training.plan import next_kept_age
 
 _FIRST_MONITORED = 10
@@ -42,7 +42,7 @@ class Journal:
         budget: Budget,
         attempt: Attempt,
     ) -> None:
-        self._budget, self._attempt = budget, attempt
+        self._budget, self._attempt, self._index = budget, attempt, training.index
         rows, clusters = training.rows, training.clusters
         sets = {"log_likelihood": rows}
         if held_out is not None:
@@ -50,6 +50,7 @@ class Journal:
                 "log_likelihood": training.part(~held_out),
                 _VALIDATION: training.part(held_out),
             }
+        sets = {name: x[:, : training.num_sites] for name, x in sets.items()}
         if test is not None:
             sets["test_log_likelihood"] = test
         self._rows, self._clusters, self._sets, self._num_sweeps = rows, clusters, sets, num_sweeps
@@ -98,16 +99,16 @@ class Journal:
         Its likelihoods take the place of the rough ones.
         """
         rows, clusters = self._rows, self._clusters
+        if isinstance(state := chunk.state.estimator, Completed) and state.rows is not None:
+            rows = np.asarray(gather(state.rows))[self._index, :, 0]  # Better than the first guess.
         cells = clusters.cells if self._attempt.balances else None
         model, annealed, effort, moved = anneal_last(
             _key(chunk), chunk.model, rows, cells, self._budget
         )
         outcome, failures = examine(model, annealed, rows, chunk.metrics, clusters, self._structure)
-        self.metrics[-1] |= {"log_z_error": outcome.log_z_error} | {
-            name: -mean_free_energy(model, visible) - outcome.log_z
-            for name, visible in self._sets.items()
-            if name != _VALIDATION
-        }
+        sets = {name: x for name, x in self._sets.items() if name != _VALIDATION}
+        self.metrics[-1] |= {"log_z_error": outcome.log_z_error}
+        self.metrics[-1] |= log_likelihoods(model, sets, outcome.log_z)
         self.outcome = {
             "reliable": outcome.verdict.reliable,
             "reasons": list(outcome.verdict.reasons),

@@ -1,8 +1,9 @@
 """From a run's settings and data to its trainer and first state."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,22 @@ import numpy as np
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
-from rbmjax.data import Dataset, DataSource
+from rbmjax.data import Dataset, DataSource, Sites
+from rbmjax.data.missing import Missing
 from rbmjax.model import RBM, init_model
 from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
+from rbmjax.runs.conditional import with_label_units
 from rbmjax.runs.initial import widen
 from rbmjax.runs.settings import Objects, keys_of
-from rbmjax.runs.subject import read_data
+from rbmjax.runs.subject import read_data, usual_missing, with_guesses
 from rbmjax.runs.weighting import effective_rows, training_weights
 from rbmjax.training import Choice, TrainConfig, Trainer, TrainState, auto
 from rbmjax.training.checks.monitor import hold_out
 from rbmjax.training.config import make_optimizer, make_penalty
+from rbmjax.training.discriminative import discriminating
 from rbmjax.training.estimator import check_estimator
+from rbmjax.training.incomplete import Completed, CompletingTrainer
 from rbmjax.training.methods import CUSTOM, Resolved, resolve
 from rbmjax.training.update import Penalized
 
@@ -55,6 +60,15 @@ class TrainingData:
         return effective_rows(self.dataset)
 
     @property
+    def num_labels(self) -> int:
+        """Whose units are the last columns."""
+        return len(self.dataset.sites.labels) if self.dataset.sites else 0
+
+    @property
+    def num_sites(self) -> int:
+        return self.dataset.visible.shape[1] - self.num_labels
+
+    @property
     def shape(self) -> tuple[int, ...]:
         """(sites, *q)."""
         return self.dataset.visible.shape[1], *self.dataset.units.site_shape
@@ -73,11 +87,20 @@ class TrainingData:
 
 
 def read_training(
-    data: DataSource, sample_weights: np.ndarray | None, identity: float | None, progress: bool
+    data: DataSource,
+    sample_weights: np.ndarray | None,
+    config: TrainConfig,
+    progress: bool,
+    missing: Missing | None = None,
+    like: Sites | None = None,
 ) -> TrainingData:
-    dataset = read_data(data)
-    weights = training_weights(dataset, sample_weights, identity, progress)
-    return TrainingData(dataset._replace(weights=weights))
+    """The sites are put in the order of those that they must be `like`, if these have names."""
+    like = None if like is None or like.names is None else like
+    dataset = read_data(data, missing=missing or usual_missing(data), like=like)
+    dataset = with_guesses(dataset)
+    weights = training_weights(dataset, sample_weights, config.identity, progress)
+    dataset = dataset._replace(weights=weights)
+    return TrainingData(with_label_units(dataset) if config.conditional else dataset)
 
 
 def with_default_hidden(
@@ -108,7 +131,10 @@ def choose_settings(
     config: TrainConfig, given: dict[str, Any], training: TrainingData, objects: Objects
 ) -> Choice:
     """What `auto` chooses, of the settings that are not `given`."""
-    return auto.decide(config, given, training.shape, training.num_rows, objects.of_method)
+    known = training.dataset.known
+    observed = 1.0 if known is None else float(known[:, : training.num_sites].mean())
+    about = training.shape, training.num_rows, objects.of_method, observed
+    return auto.decide(config, given, *about)
 
 
 def resolve_method(config: TrainConfig, objects: Objects) -> Resolved:
@@ -128,14 +154,18 @@ def make_trainer(
 ) -> Trainer:
     if objects.optimizer is None and config.optimizer == CUSTOM:
         raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
-    return Trainer(
-        method.estimator,
+    dataset, num_labels = training.dataset, training.num_labels
+    build: Callable[..., Trainer] = Trainer
+    if dataset.known is not None and dataset.has_missing:
+        build = partial(CompletingTrainer, known=dataset.known, num_labels=num_labels)
+    return build(
+        discriminating(method.estimator, num_labels) if num_labels else method.estimator,
         Penalized.of(
             make_penalty(config, training.num_rows, training.components.mean, training.rows),
             objects.optimizer or make_optimizer(config, training.components),
         ),
-        training.dataset.visible,
-        sample_weights=training.dataset.weights,
+        dataset.visible,
+        sample_weights=dataset.weights,
         held_out=held_out,
         batch_size=config.batch_size,
         centered=config.centered,
@@ -158,7 +188,6 @@ def first_state(
         model = widen(model_key, objects.initial, dataset, training.components.mean, count)
     state = trainer.init(train_key, model)
     if objects.estimator or objects.kernel:
-        check_estimator(
-            trainer.estimator, model, state.estimator, training.rows[: config.batch_size]
-        )
+        own = state.estimator.chains if isinstance(state.estimator, Completed) else state.estimator
+        check_estimator(trainer.estimator, model, own, training.rows[: config.batch_size])
     return state

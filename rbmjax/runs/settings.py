@@ -107,8 +107,12 @@ def describe(
 ) -> dict[str, Any]:
     """The description to store. It refuses inputs other than those of the earlier run."""
     directions, initial, colours = objects.directions, objects.initial, dataset.units.num_colours
+    # The guesses at missing cells may differ between machines.
+    cells = dataset.visible
+    if dataset.known is not None and dataset.has_missing:
+        cells = np.where(dataset.known, cells, np.int16(-1))
     digests = {
-        "data": _digest(dataset.visible) + f"/{colours}",
+        "data": _digest(cells) + f"/{colours}",
         "sample weights": None if dataset.weights is None else _digest(dataset.weights),
         "directions": None if directions is None else _digest(directions),
         "initial parameters": initial and _digest(np.asarray(ravel_pytree(initial)[0])),

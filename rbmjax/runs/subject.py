@@ -1,6 +1,7 @@
 """Open what a job is about: a model, a model file or a run folder, with its training rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -8,16 +9,22 @@ import numpy as np
 
 from rbmjax.analysis import Clamp, Procedure
 from rbmjax.analysis.equilibrium.methods import METHODS
+from rbmjax.analysis.labels import with_likeliest_labels
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
-from rbmjax.data import Dataset, DataSource, load_data
-from rbmjax.model import RBM
-from rbmjax.model.states import check_states
+from rbmjax.data import Dataset, DataSource, Sites, load_data
+from rbmjax.data.formats.archives import list_some
+from rbmjax.data.labels import Label, label_text
+from rbmjax.data.missing import Missing
+from rbmjax.model import RBM, Units
+from rbmjax.model.labels import given_label
+from rbmjax.modes.completion import guess_missing
 from rbmjax.modes.directions import Directions
 from rbmjax.modes.rows import reference_rows
+from rbmjax.runs.conditional import codes_of
 from rbmjax.runs.terminal import console
 from rbmjax.runs.weighting import default_weights
-from rbmjax.storage import Run, load_model
+from rbmjax.storage import Run, load_model, load_sites
 from rbmjax.storage.atomic import PathName
 from rbmjax.storage.models import History, open_history
 
@@ -26,6 +33,7 @@ class Subject(NamedTuple):
     model: RBM
     history: History | None
     age: int | None
+    sites: Sites
 
     @property
     def run(self) -> Run | None:
@@ -43,28 +51,61 @@ class Subject(NamedTuple):
             return None
         return self.procedure if way.config is None else config or way.config()
 
-    def load(self, data: DataSource) -> Dataset:
-        return load_for(self.model, data)
+    @property
+    def reading(self) -> dict[str, Any]:
+        return reading_for(self.model.units, self.sites)
+
+    def load(self, data: DataSource, missing: Missing = "refuse") -> Dataset:
+        """As states of the model's sites, without the units of any labels."""
+        return load_for(self.model.units, self.sites, data, missing)
+
+    def sites_with(self, *others: object) -> Sites:
+        """The model's own. If those have no names, data that are read already may know some."""
+        known = (x.sites for x in others if isinstance(x, Dataset) and x.sites)
+        named = next((x for x in (self.sites, *known) if x.names is not None), self.sites)
+        return replace(named, are_spins=self.sites.are_spins, labels=self.sites.labels)
+
+    def states(self, dataset: Dataset) -> np.ndarray:
+        """Of all visible units. A row without a label gets its likeliest."""
+        if not self.sites.labels:
+            return dataset.visible
+        given, known = self.clamp(dataset)
+        return np.where(known[:, -1:], given, with_likeliest_labels(self.model, dataset.visible))
+
+    def clamp(self, dataset: Dataset) -> Clamp:
+        """All visible units, of which the observed cells and the given labels are known."""
+        known = np.ones(dataset.visible.shape, bool) if dataset.known is None else dataset.known
+        codes, is_labelled = codes_of(dataset, self.sites.labels)
+        of_labels = np.broadcast_to(is_labelled[:, None], codes.shape)
+        return Clamp(np.hstack([dataset.visible, codes]), np.hstack([known, of_labels]))
 
     def weighted_rows(self, data: DataSource) -> np.ndarray:
         """The rows, or a draw by their weights: of an alignment, at the identity of the run."""
-        dataset = self.load(data)
+        dataset = with_guesses(self.load(data, usual_missing(data)))
         identity = self.run.description["settings"]["identity"] if self.run else None
         weights = default_weights(dataset, identity if dataset.is_alignment else None)
-        return dataset.visible if weights is None else reference_rows(dataset.visible, weights)
+        rows = self.states(dataset)
+        return rows if weights is None else reference_rows(rows, weights)
 
     def load_clamp(self, rows: Clamp | DataSource) -> Clamp:
         if isinstance(rows, Clamp):
             return rows
-        partial = read_data(rows, **colours_of(self.model), missing="keep")
-        if partial.visible.shape[1] != self.model.num_visible:
-            raise InputError(
-                f"{partial.name} has {partial.visible.shape[1]} columns, and the model "
-                f"{self.model.num_visible}. In a table, write NA for a missing last cell"
-            )
-        if partial.known is None or partial.known.all():
+        if not (partial := self.load(rows, "keep")).has_missing:
             raise InputError(f"{partial.name} has no missing cell, so there is nothing to sample")
-        return Clamp(partial.visible, partial.known)
+        return self.clamp(partial)
+
+    def require_labels(self) -> tuple[str, ...]:
+        if not self.sites.labels:
+            raise InputError("the model knows no labels: train one with --labels and --conditional")
+        return self.sites.labels
+
+    def given(self, label: Label) -> "Subject":
+        """The model of the rows that have this label."""
+        labels = self.require_labels()
+        if (text := label_text(label)) not in labels:
+            raise InputError(f"the model has no label {text}, only {list_some(list(labels))}")
+        model = given_label(self.model, len(labels), labels.index(text))
+        return Subject(model, None, None, replace(self.sites, labels=()))
 
     def training_rows(self, data: DataSource | None) -> np.ndarray | None:
         """`data` if it is given, or else those that a run folder remembers."""
@@ -125,20 +166,42 @@ ModelSource = RBM | History | Subject | PathName
 def read_data(data: DataSource, **options: Any) -> Dataset:
     """`load_data`. It says what it understood of a file, and of anything that needed a note."""
     dataset = load_data(data, **options)
-    if isinstance(data, str | PathLike) or (dataset.notes and not isinstance(data, Dataset)):
+    known = data.notes if isinstance(data, Dataset) else ()
+    if isinstance(data, str | PathLike) or dataset.notes != known:
         console.print(str(dataset))
     return dataset
 
 
-def colours_of(model: RBM) -> dict[str, Any]:
-    """The options of `load_data` that read data as states of `model`."""
-    return {"num_colours": model.units.num_colours, "alphabet": model.units.alphabet}
+def usual_missing(data: DataSource) -> Missing:
+    """Missing cells stay in a data set that was read so as to keep them."""
+    return "model" if isinstance(data, Dataset) and data.has_missing else "refuse"
 
 
-def load_for(model: RBM, data: DataSource) -> Dataset:
-    dataset = read_data(data, **colours_of(model))
-    check_states(model, dataset.visible)
-    own, other = model.units.alphabet, dataset.units.alphabet
+def with_guesses(dataset: Dataset) -> Dataset:
+    """With a first guess in every missing cell."""
+    if dataset.known is None or not dataset.has_missing:
+        return dataset
+    return dataset._replace(visible=guess_missing(dataset.units, dataset.visible, dataset.known))
+
+
+def reading_for(units: Units, sites: Sites) -> dict[str, Any]:
+    """The options of `load_data` that read data as states of a model."""
+    return {"num_colours": units.num_colours, "alphabet": units.alphabet, "like": sites}
+
+
+def load_for(units: Units, sites: Sites, data: DataSource, missing: Missing = "refuse") -> Dataset:
+    options = reading_for(units, sites)
+    if isinstance(data, Dataset) and sites.names is None and data.sites is None:
+        del options["like"]  # There is nothing to match, and nothing new to say.
+    dataset = read_data(data, **options, missing=missing)
+    if (count := dataset.visible.shape[1]) != sites.count:
+        beside = " beside those of its labels" * bool(sites.labels)
+        advice = ". In a table, write NA for a missing last cell" * (missing == "keep")
+        raise InputError(
+            f"{dataset.name}: the model has {sites.count} visible units{beside}, but the data have "
+            f"{count} columns{advice}"
+        )
+    own, other = units.alphabet, dataset.units.alphabet
     if own and other and own != other:
         raise InputError(f"the model has the alphabet {own}, and {dataset.name} has {other}")
     return dataset
@@ -148,8 +211,13 @@ def open_subject(source: ModelSource, age: int | None = None) -> Subject:
     if isinstance(source, RBM | Subject):
         if age is not None:
             raise InputError("only a run folder or an .h5 has ages")
-        return source if isinstance(source, Subject) else Subject(source, None, None)
-    if isinstance(source, History):
-        return Subject(source.model(age), source, age)
-    history = open_history(source)
-    return Subject(load_model(source, age) if history is None else history.model(age), history, age)
+        if isinstance(source, Subject):
+            return source
+        return Subject(source, None, None, Sites(source.num_visible))
+    history = source if isinstance(source, History) else open_history(source)
+    if history is not None:
+        model, sites = history.model(age), history.sites if isinstance(history, Run) else None
+    else:
+        assert not isinstance(source, History)
+        model, sites = load_model(source, age), load_sites(source)
+    return Subject(model, history, age, sites or Sites(model.num_visible))

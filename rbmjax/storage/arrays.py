@@ -11,6 +11,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data.formats.archives import DAMAGE
 from rbmjax.data.formats.limits import allowance
 from rbmjax.data.formats.npy import Arrays, read_npy
+from rbmjax.data.sites.identity import KEYS, Sites
 from rbmjax.model import RBM, require_binary_hidden
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays
@@ -26,28 +27,44 @@ def save_array(path: PathName, array: np.ndarray) -> None:
         np.save(file, array, allow_pickle=False)
 
 
-def write_model(path: PathName, model: RBM) -> None:
+def write_model(path: PathName, model: RBM, sites: Sites | None = None) -> None:
     require_binary_hidden(model, "a model file")
     letters = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
-    save_arrays(path, {name: getattr(model, name) for name in NAMES} | letters)
+    if sites is not None and sites.count + len(sites.labels) != model.num_visible:
+        raise InputError(f"the model has {model.num_visible:,} visible units, not {sites}")
+    save_arrays(path, {name: getattr(model, name) for name in NAMES} | letters | _arrays(sites))
 
 
-def save_profile(path: PathName, profile: Profile) -> None:
-    """Write the windows, p(m̂), the potential, their errors and the verdict as .npz."""
+def read_sites(path: PathName, num_units: int) -> Sites | None:
+    """Those in an .npz, of a model with so many visible units."""
+    arrays = read_arrays(path, KEYS, "whole")
+    try:
+        return Sites.from_arrays(arrays, num_units) if arrays else None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _arrays(sites: Sites | None) -> dict[str, np.ndarray]:
+    return {} if sites is None else sites.to_arrays()
+
+
+def save_profile(path: PathName, profile: Profile, sites: Sites | None = None) -> None:
+    """Write the windows, p(m̂), the potential, their errors, the verdict and any `sites` as .npz."""
     names = *_PROFILE_ARRAYS, "potential", "potential_error"
     reliable, reasons = profile.verdict
-    arrays = {name: getattr(profile, name) for name in names}
+    arrays = {name: getattr(profile, name) for name in names} | _arrays(sites)
     save_arrays(path, arrays | {"reliable": reliable, "reasons": np.array(reasons, str)})
 
 
-def save_couplings(path: PathName, couplings: Couplings) -> None:
-    """Write `fields`, `pairs`, `contact_scores`, those of the sets and their error as .npz."""
+def save_couplings(path: PathName, couplings: Couplings, sites: Sites | None = None) -> None:
+    """Write `fields`, `pairs`, `contact_scores`, those of the sets, their error and any `sites`."""
     arrays = {name: getattr(couplings, name) for name in ("gauge", "fields", "error")}
+    arrays |= _arrays(sites)
     if couplings.pairs is not None:
         arrays["pairs"] = couplings.pairs
     arrays["contact_scores" if couplings.fields.ndim > 1 else "norms"] = couplings.scores
-    for order, (sites, values) in couplings.sets.items():
-        arrays |= {f"sites_{order}": sites, f"couplings_{order}": values}
+    for order, (members, values) in couplings.sets.items():
+        arrays |= {f"sites_{order}": members, f"couplings_{order}": values}
     save_arrays(path, arrays)
 
 

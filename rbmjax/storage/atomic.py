@@ -21,7 +21,7 @@ _NO_FOLDER_SYNC = errno.EACCES, errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno
 def check_output(path: PathName, *suffixes: str) -> None:
     """Refuse a place to which a result could not be written. Call it before long work."""
     path = Path(path)
-    if path.suffix not in suffixes:
+    if not path.name.endswith(suffixes) or not path.suffix:
         raise InputError(f"{path}: the name of this output must end in {' or '.join(suffixes)}")
     if path.is_dir():
         raise InputError(f"{path} is a folder")

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from rbmjax.core.errors import InputError
+from rbmjax.data import Sites
 from rbmjax.data.formats import hdf5
 from rbmjax.model import RBM
-from rbmjax.storage.arrays import read_model, write_model
+from rbmjax.storage.arrays import read_model, read_sites, write_model
 from rbmjax.storage.atomic import PathName, check_output
 from rbmjax.storage.rbms_file import RbmsFile, open_rbms, save_rbms
 from rbmjax.storage.run_folder import Run, open_run
@@ -33,10 +34,17 @@ def load_model(path: PathName, age: int | None = None) -> RBM:
     return read_model(path)
 
 
-def save_model(path: PathName, model: RBM) -> None:
-    """Write an .npz of `weights`, `visible_bias`, `hidden_bias` and any `alphabet`, or an .h5."""
+def load_sites(path: PathName) -> Sites | None:
+    """What the sites of a run folder or a model .npz are. None if it knows nothing of them."""
+    if (history := open_history(path)) is not None:
+        return history.sites if isinstance(history, Run) else None
+    return read_sites(path, read_model(path).num_visible)
+
+
+def save_model(path: PathName, model: RBM, sites: Sites | None = None) -> None:
+    """Write an .npz of the three arrays with any alphabet and `sites`, or an .h5 without those."""
     check_output(path, ".npz", ".h5")
     if Path(path).suffix == ".h5":
         save_rbms(path, [(1, model, 0.0)])
     else:
-        write_model(path, model)
+        write_model(path, model, sites)

@@ -10,12 +10,13 @@ import numpy as np
 from rbmjax.analysis import Procedure
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict
-from rbmjax.data import Dataset
+from rbmjax.data import Dataset, Sites
 from rbmjax.model import RBM
 from rbmjax.storage.arrays import (
     read_array,
     read_arrays,
     read_model,
+    read_sites,
     save_array,
     save_arrays,
     write_model,
@@ -32,7 +33,7 @@ from rbmjax.storage.lock import LOCK
 from rbmjax.training import Advice, Regime, find_regime
 
 FORMAT_VERSION = 2
-_DESCRIPTION, _LOG, _ROWS = "run.json", "log.json", "rows.npz"
+_DESCRIPTION, _LOG, _ROWS, _SITES = "run.json", "log.json", "rows.npz", "sites.npz"
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,6 +126,12 @@ class Run:
         return read_arrays(self.path / _ROWS, ("index", "names", "labels"), "whole")
 
     @property
+    def sites(self) -> Sites | None:
+        """What the columns of the training set are. None if it said nothing of them."""
+        path = self.path / _SITES
+        return read_sites(path, self.description["data"]["shape"][1]) if path.exists() else None
+
+    @property
     def directions(self) -> np.ndarray | None:
         """The directions that the user gave for training, if any."""
         path = self.path / "directions.npy"
@@ -200,6 +207,8 @@ def write_run(
     save_array(path / "data.npy", dataset.visible[index])
     earlier = Run(path).rows if (path / _ROWS).exists() else {}
     save_arrays(path / _ROWS, earlier | describe_rows(dataset, index))
+    if dataset.sites is not None and (arrays := dataset.sites.to_arrays()):
+        save_arrays(path / _SITES, arrays)
     if directions is not None:
         save_array(path / "directions.npy", directions)
     if initial is not None:

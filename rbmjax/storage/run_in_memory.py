@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data import Dataset
+from rbmjax.data import Dataset, Sites
 from rbmjax.model import RBM
 from rbmjax.storage.run_folder import Run, describe_rows
 
@@ -33,7 +33,7 @@ class RunInMemory(Run):
         super().__init__(None)  # type: ignore[arg-type]
         self._rows = describe_rows(dataset, index)
         self._description, self._data = json.dumps(description), dataset.visible[index]
-        self._directions, self._initial = directions, initial
+        self._directions, self._initial, self._sites = directions, initial, dataset.sites
         self._log: dict[str, Any] = {}
         self._models: dict[int, RBM] = {}
 
@@ -56,6 +56,10 @@ class RunInMemory(Run):
     @property
     def rows(self) -> dict[str, np.ndarray]:
         return copy.deepcopy(self._rows)
+
+    @property
+    def sites(self) -> Sites | None:
+        return self._sites
 
     @property
     def directions(self) -> np.ndarray | None:

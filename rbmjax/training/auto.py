@@ -44,14 +44,19 @@ def default_hidden(shape: tuple[int, ...], num_rows: float, minutes: float | Non
     return int(np.clip(min(3 * shape[0], num_rows / 5, affordable), fewest, _MOST_BINARY_HIDDEN))
 
 
-def default_sparsity(shape: tuple[int, ...], num_rows: float) -> float:
+def default_sparsity(shape: tuple[int, ...], num_rows: float, observed: float = 1.0) -> float:
     """A prior, which fades as the rows grow, but is never much above the gradient's noise.
+
+    If only a share of the cells is `observed`, the pull of a pair of sites falls as its square,
+    and the noise as the share itself. The penalty goes between the two.
 
     >>> default_sparsity((805,), 4000), default_sparsity((805,), 100)
     (0.0063, 0.04)
+    >>> default_sparsity((805,), 4000, observed=0.8)
+    0.0045
     """
     prior, noise = (400 / num_rows ** (4 / 3), 0.4) if len(shape) == 1 else (40 / num_rows, 0.25)
-    return float(f"{min(prior, noise / math.sqrt(num_rows)):.2g}")
+    return float(f"{observed**1.5 * min(prior, noise / math.sqrt(num_rows)):.2g}")
 
 
 def choose(
@@ -69,10 +74,11 @@ def decide(
     shape: tuple[int, ...],
     num_rows: float,
     objects: Mapping[str, Any],
+    observed: float = 1.0,
 ) -> Choice:
     """`choose` for rows of the `shape` (sites, *q). It leaves the `given` settings alone.
 
-    `objects` are settings beside the config.
+    `objects` are settings beside the config, and `observed` is the share of the cells that are.
     """
     if config.method != AUTO:
         return Choice({}, [])
@@ -83,7 +89,10 @@ def decide(
         decisions = [("method", method, f"the setting {telling[0]} was given")]
     else:
         why = "it measures how well its chains mix, and sets their sweeps, jumps and rate by that"
-        decisions, sparsity = [("method", "steered", why)], default_sparsity(shape, num_rows)
+        decisions, sparsity = (
+            [("method", "steered", why)],
+            default_sparsity(shape, num_rows, observed),
+        )
         decisions += [x for x in _for_steered(config, given, sparsity) if x[0] not in given]
     is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
     may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1 and not is_sparse

@@ -71,6 +71,8 @@ class TrainConfig:
             |W| is smoothed over correlated binary sites. With it, `l1` and `l2` are 0 by default.
         balance: Have the final check correct the weights of the clusters, by a tilt of the biases.
             It is on by default for `auto`, `tethered` and `ptt`.
+        conditional: Make the labels of the rows part of the model, for `classify` and to draw rows
+            of one label. Rows without a label count too.
     """
 
     method: str = AUTO
@@ -100,6 +102,7 @@ class TrainConfig:
     seed: int = 0
     sparsity: float | None = None
     balance: bool | None = None
+    conditional: bool | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]

@@ -81,7 +81,7 @@ class Trainer:
             weights = check_weights(self._all_weights * ~held_out, len(data))
         self.estimator, self.optimizer, self._averaging = estimator, optimizer, averaging
         self.update = make_update(estimator, optimizer, batch_size, centered, averaging)
-        self._source = np.asarray(data)
+        self._source, self._batch_size = np.asarray(data), batch_size
         self._rows = reference_rows(self._source, weights)
         self.data = TrainingSet(
             jnp.asarray(data).astype(STATE_DTYPE), None if weights is None else jnp.asarray(weights)

@@ -73,7 +73,7 @@ def make_update(
     ) -> tuple[TrainState, Metrics]:
         model, pace = state.model, plan.pace(state.age)
         batch_key, chain_key = jax.random.split(jax.random.fold_in(state.key, state.age))
-        batch = split(_draw_batch(batch_key, data, batch_size))
+        batch = split(data.visible[draw_rows(batch_key, data, batch_size)])
         chains, term = estimator.step(chain_key, model, state.estimator, batch, pace)
         model = model if term.model is None else term.model
         data_term = statistics(model, batch)
@@ -99,8 +99,8 @@ def make_update(
     return update
 
 
-def _draw_batch(key: Array, data: TrainingSet, batch_size: int) -> Array:
-    """Rows drawn with replacement, by their weights. A small unweighted set is used whole."""
+def draw_rows(key: Array, data: TrainingSet, batch_size: int) -> Array | slice:
+    """Those of a batch, with replacement, by their weights. A small unweighted set is whole."""
     if data.sample_weights is None and len(data.visible) <= batch_size:
-        return data.visible
-    return jax.random.choice(key, data.visible, (batch_size,), p=data.sample_weights)
+        return slice(None)
+    return jax.random.choice(key, len(data.visible), (batch_size,), p=data.sample_weights)

@@ -131,7 +131,7 @@ def test_a_seed_fixes_the_samples_and_a_region_confines_them(rbmjax_command):
         ("sample m.npz -n 5 --out x.npy --start data", "needs the training set"),
         ("sample m.npz -n 5 --out x.npy --dynamics tap --damping 1", "damping is a share"),
         ("sample m.npz -n 5 --out x.npy --method clamped", "needs rows to clamp"),
-        ("sample m.npz -n 5 --out y.npy --clamp x.npy", "24 columns, and the model 120"),
+        ("sample m.npz -n 5 --out y.npy --clamp x.npy", "the data have 24 columns. In a table"),
         ("sample m.npz -n 5 --out y.npy --clamp x.npy --dims 1", "--clamp means nothing"),
         ("train x.npy --out run --method rdm --chain-start data", "one of noise, means"),
         ("train x.npy --out run --method cd --damping 0.1", "means nothing to cd"),

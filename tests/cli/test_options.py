@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import is_dataclass, replace
 from importlib import import_module
+from pathlib import Path
 from unittest.mock import Mock
 
 import jax
@@ -61,6 +62,8 @@ STOPS = [
     "cli.report.write_report",
     "cli.train.train",
     "jobs.free_energies",
+    "jobs.classify",
+    "jobs.impute",
     "jobs.score",
 ]
 
@@ -193,6 +196,8 @@ BASES = {
     "export": "export run z.npz",
     "profile": "profile run --out z.npz",
     "sample": SAMPLE,
+    "impute": "impute run holes.npy --out z.npy",
+    "classify": "classify labelled.npz y.npy --out z.csv",
     "evaluate": EVALUATE,
     "mixing": "mixing run",
     "score": "score run",
@@ -213,10 +218,12 @@ VALUES = {
     "--image-shape": "2 4",
     "--initial": "run",
     "--label-column": "1",
+    "--label": "EAS",
     "--labels": "y.txt",
     "--only": "EAS",
     "--sample-weights": "other.npy",
     "--sets": "1,2,3",
+    "--sites": "sites.txt",
     "--test": "other.npy",
     "--test-array": "a",
     "--test-labels": "y.txt",
@@ -267,6 +274,9 @@ def spelt_out(x):
 def ignored(attempt, monkeypatch):
     """The flags that reach neither the work nor `load_data`, which refuses its own idle ones."""
     np.save("other.npy", 1 - np.load("y.npy"))
+    Path("sites.txt").write_text("\n".join("abcdefgh"))
+    model = rbmjax.RBM(np.zeros((10, 2)), np.zeros(10), np.zeros(2))
+    rbmjax.save_model("labelled.npz", model, rbmjax.data.Sites(8, labels=("AFR", "EAS")))
     monkeypatch.setattr(inputs, "load_data", reader := Mock(wraps=inputs.load_data))
 
     def trace(line):

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from rbmjax import InputError, load_data
-from rbmjax.data.load import options_for
+from rbmjax.data.options import options_for
 from rbmjax.model import Potts
 from tests.data.test_load import CLEAN, table
 from tests.data.test_sources import GOOD

@@ -110,14 +110,19 @@ def impute(
     return Imputed(np.concatenate(parts), num_sweeps, memory)
 
 
+def favoured(model: RBM, mixture: Mixture, visible: Array, known: Array) -> jump.Proposal:
+    """For each chain, jumps that go mostly to the components that fit its known sites."""
+    fit = mixture.log_weights + log_independent(model.units, mixture.visible_field, visible, known)
+    weights = _TRUST * jax.nn.softmax(fit) + (1 - _TRUST) * jax.nn.softmax(mixture.log_weights)
+    return jump.Proposal(jnp.log(weights), mixture.hidden_field)
+
+
 @jax.jit
 def _run(
     key: Array, model: RBM, mixture: Mixture, visible: Array, known: Array, num_sweeps: int
 ) -> tuple[Array, Array]:
     """The last states, and the conditional means of their free sites."""
-    fit = mixture.log_weights + log_independent(model.units, mixture.visible_field, visible, known)
-    weights = _TRUST * jax.nn.softmax(fit) + (1 - _TRUST) * jax.nn.softmax(mixture.log_weights)
-    proposal = jump.Proposal(jnp.log(weights), mixture.hidden_field)
+    proposal = favoured(model, mixture, visible, known)
 
     def sweep(number: Array, carry: tuple[jump.State, Array]) -> tuple[jump.State, Array]:
         chains, info = jump.step(jax.random.fold_in(key, number), model, carry[0], proposal, known)

@@ -9,6 +9,8 @@ from jax import Array
 from rbmjax.analysis.dynamics.short_runs import Procedure, snapshots
 from rbmjax.analysis.quality import summaries
 from rbmjax.analysis.quality.distances import nearest_distances
+from rbmjax.analysis.quality.genetics import Genetics, Genome
+from rbmjax.analysis.quality.privacy import Copies, warnings_of
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.model import RBM, Units
 from rbmjax.model.units import BINARY
@@ -16,6 +18,7 @@ from rbmjax.model.units import BINARY
 DEFAULT_SAMPLES = 2000
 
 _NUM_VARIABLE = 50
+_OF_NEIGHBOURS = "accuracy_real", "accuracy_generated", "privacy_loss", "copies", "near_copies"
 
 
 class Scorer:
@@ -36,6 +39,23 @@ class Scorer:
     gzip           the compressed size over that of the data, less one
     ============== ==========================================================================
 
+    With a `genome`, there are these too. A site is rare if its minor allele is below 5%.
+
+    ============== ==========================================================================
+    common_alleles mean squared error of the allele frequencies at common sites
+    rare_alleles   the same at rare sites
+    lost_alleles   the share of the rare sites at which the set has only one allele
+    linkage_decay  mean squared error of the curve of r² against distance
+    ============== ==========================================================================
+
+    With all `training` rows, there are these, which are no guarantee of privacy.
+
+    ============== ==========================================================================
+    copies         the share of the samples that equal a training row
+    near_copies    the share that is within half of the real rows' median distance from one
+    privacy_loss   the mean of the two accuracies against `test`, less that against `data`
+    ============== ==========================================================================
+
     >>> rows = np.random.default_rng(0).random((600, 24)) < np.resize([0.2, 0.8], (600, 1))
     >>> scorer = Scorer(rows)
     >>> noise = np.random.default_rng(1).random((300, 24)) < 0.5
@@ -51,6 +71,8 @@ class Scorer:
         units: Units = BINARY,
         num_samples: int = DEFAULT_SAMPLES,
         image_shape: tuple[int, int] | None = None,
+        genome: Genome | None = None,
+        training: np.ndarray | None = None,
     ) -> None:
         require_positive(num_samples=num_samples)
         self._units, self._image_shape = units, image_shape
@@ -62,29 +84,48 @@ class Scorer:
         if count < 2:
             raise InputError("scores need two rows of data and two held-out rows at least")
         rows = self._choose(data, count * (2 if test is None else 1))
-        self._real = rows[:count]
-        self._features = summaries.variable_features(units, self._real, _NUM_VARIABLE)
-        self._summaries = self._summarise(self._real)
-        self._spacing = nearest_distances(self._real)[0]
-        self._size = summaries.gzip_size(units, self._real)
-        self.floor = self.score(rows[count:] if test is None else test)
+        self.real = rows[:count]
+        self._features = summaries.variable_features(units, self.real, _NUM_VARIABLE)
+        self._summaries = self._summarise(self.real)
+        self._spacing = nearest_distances(self.real)[0]
+        self._size = summaries.gzip_size(units, self.real)
+        self.others = rows[count:] if test is None else self._choose(test, count)
+        self.genetics = None if genome is None else Genetics(self.real, genome)
+        self.copies = None if training is None else Copies(training, test)
+        self.floor = self._likeness(self.others) | (self.copies.floor if self.copies else {})
+        self._spacing_of_test = None
+        if test is not None and self.copies is not None:
+            self._spacing_of_test, self.floor["privacy_loss"] = (
+                nearest_distances(self.others)[0],
+                0.0,
+            )
 
     def score(self, samples: np.ndarray) -> dict[str, float]:
         """Every score by its name, and the two accuracies behind `adversarial`."""
-        units, rows = self._units, self._choose(samples, self.num_samples)
+        rows = self._choose(samples, self.num_samples)
+        found = self._likeness(rows)
+        if self.copies is not None:
+            found |= self.copies.score(np.asarray(samples))
+        if self._spacing_of_test is not None:
+            on_test = _accuracies(self.others, self._spacing_of_test, rows)
+            on_data = found["accuracy_real"], found["accuracy_generated"]
+            found["privacy_loss"] = (sum(on_test) - sum(on_data)) / 2
+        return found
+
+    def _likeness(self, rows: np.ndarray) -> dict[str, float]:
+        units = self._units
         errors = {
             name: float(np.square(x - self._summaries[name]).sum() / max(x.size, 1))
             for name, x in self._summarise(rows).items()
         }
-        to_generated, to_real = nearest_distances(self._real, rows)
-        real = _accuracy(self._spacing, to_generated)
-        generated = _accuracy(nearest_distances(rows)[0], to_real)
+        real, generated = _accuracies(self.real, self._spacing, rows)
         return {
             "means": errors.pop("means"),
-            "covariances": summaries.covariance_error(units, self._real, rows),
+            "covariances": summaries.covariance_error(units, self.real, rows),
             **errors,
             "adversarial": (real - 0.5) ** 2 + (generated - 0.5) ** 2,
             "gzip": summaries.gzip_size(units, rows) / self._size - 1,
+            **(self.genetics.score(rows) if self.genetics else {}),
             "accuracy_real": real,
             "accuracy_generated": generated,
         }
@@ -124,8 +165,14 @@ class ScoreTable(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """Of the scores proper, without the accuracies."""
-        return [name for name in self.scores if not name.startswith("accuracy")]
+        """Of the errors, without the accuracies and the scores of privacy."""
+        return [name for name in self.scores if name not in _OF_NEIGHBOURS]
+
+    @property
+    def warnings(self) -> list[str]:
+        """If the samples, at the last time, are copies or near copies of training rows."""
+        last = {name: float(x[-1]) for name, x in self.scores.items()}
+        return warnings_of(last, self.floor, self.num_samples)
 
     def best_time(self, name: str) -> int:
         """The sweeps after which that score is nearest to zero."""
@@ -133,14 +180,18 @@ class ScoreTable(NamedTuple):
             raise InputError("these samples were scored at one time only")
         return int(self.times[np.abs(self.scores[name]).argmin()])
 
+    def as_text(self, name: str) -> list[str]:
+        """That score at each time, and then its floor."""
+        form = ".3f" if name in (*_OF_NEIGHBOURS, "lost_alleles") else ".2e"
+        return [format(x, form) for x in (*self.scores[name], self.floor[name])]
+
     def __repr__(self) -> str:
-        names = self.names
         labels = ["samples"] if self.times is None else [f"{time:,}" for time in self.times]
-        rows = [[self.scores[name][n] for name in names] for n in range(len(labels))]
-        lines = [f"{'sweeps' * (self.times is not None):>8}" + "".join(f"{x:>15}" for x in names)]
-        for label, row in zip([*labels, "floor"], [*rows, map(self.floor.get, names)], strict=True):
-            lines.append(f"{label:>8}" + "".join(f"{x:15.2e}" for x in row))
-        return "\n".join(lines)
+        rows = {"" if self.times is None else "sweeps": [*labels, "floor"]}
+        rows |= {name: self.as_text(name) for name in self.scores}
+        return "\n".join(
+            f"{name:18}" + "".join(f"{x:>10}" for x in row) for name, row in rows.items()
+        )
 
 
 def scores_in_time(
@@ -153,7 +204,9 @@ def scores_in_time(
 ) -> ScoreTable:
     """Score the chains of `procedure` after each of `times`. All starts but noise need `data`."""
     sets = snapshots(key, model, procedure or Procedure(), times, scorer.num_samples, data)
-    return tabulate(scorer, [scorer.score(rows) for rows in sets], np.array(times))
+    return tabulate(
+        scorer, [scorer.score(rows[:, : scorer.real.shape[1]]) for rows in sets], np.array(times)
+    )
 
 
 def tabulate(
@@ -161,6 +214,12 @@ def tabulate(
 ) -> ScoreTable:
     scores = {name: np.array([row[name] for row in found]) for name in scorer.floor}
     return ScoreTable(times, scores, scorer.floor, scorer.num_samples)
+
+
+def _accuracies(real: np.ndarray, spacing: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+    """Of both sets. `spacing` holds the distances within the real one."""
+    to_generated, to_real = nearest_distances(real, rows)
+    return _accuracy(spacing, to_generated), _accuracy(nearest_distances(rows)[0], to_real)
 
 
 def _accuracy(within: np.ndarray, across: np.ndarray) -> float:

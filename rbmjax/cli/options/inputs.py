@@ -1,6 +1,6 @@
 """The options that say what a command works on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,9 +14,8 @@ from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, load_data
 from rbmjax.data.alphabets import Unknown, letters_of
 from rbmjax.data.formats.alignments import Insertions
-from rbmjax.data.load import options_for
-from rbmjax.model import RBM
-from rbmjax.runs.subject import Subject, colours_of, open_subject
+from rbmjax.data.options import options_for
+from rbmjax.runs.subject import Subject, open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import read_array
 from rbmjax.tether import Region
@@ -49,8 +48,11 @@ class Reading:
         array: Which array of an .npz or of an HDF5 file, or which file of a .zip.
         skip_rows: Lines at the top of a table that are not data. Found by default.
         skip_columns: Columns at the left of a table that are not data. Found by default.
-        missing: For empty cells: refuse the file by default, drop their rows, or fill in the
-            commonest value.
+        missing: For empty cells: refuse the file by default, drop their rows, fill in the
+            commonest value, or have the model learn from the observed cells alone.
+        genotypes: Read a VCF as one row for each person, with the copies of ALT as 3 colours.
+        sites: What the columns of an array are: a VCF, a .bim, a name on each line, or a table with
+            the columns chromosome, position, ref and alt.
     """
 
     colours: int | None = None
@@ -68,19 +70,21 @@ class Reading:
     array: str | None = None
     skip_rows: int | None = None
     skip_columns: int | None = None
-    missing: Literal["refuse", "drop", "fill"] | None = None
+    missing: Literal["refuse", "drop", "fill", "model"] | None = None
+    genotypes: bool = False
+    sites: Path | None = None
 
     def load(
         self,
         source: str,
-        model: RBM | None = None,
+        for_model: Mapping[str, Any] | None = None,
         *,
         beside: str | None = None,
         withheld: Collection[str] = (),
         keep_missing: bool = False,
         **own: Any,
     ) -> Dataset:
-        """Read `source`, by default with the colours of `model`, and say what was understood.
+        """Read `source`, by default with the options `for_model`, and say what was understood.
 
         All options but the `withheld` also go to the file `beside` it, and need to bear on one of
         the two only. `own` are for this one alone.
@@ -92,7 +96,7 @@ class Reading:
         options = options_for(source, options, [beside]) | given(**own)
         if keep_missing:
             options["missing"] = "keep"
-        dataset = load_data(source, **({} if model is None else colours_of(model)) | options)
+        dataset = load_data(source, **{**(for_model or {}), **options})
         console.print(str(dataset))
         return dataset
 
@@ -128,7 +132,7 @@ class HeldOut:
         return [name for name, is_withheld in names.items() if is_withheld]
 
     def load(
-        self, reading: Reading, model: RBM | None = None, beside: str | None = None
+        self, reading: Reading, for_model: Mapping[str, Any], beside: str | None = None
     ) -> Dataset | None:
         """`beside` is the training set, if that is read with the same options."""
         if self.test is None:
@@ -139,7 +143,9 @@ class HeldOut:
         elif reading.labels and not self.test_labels:
             raise InputError("--labels are those of the training set: pass --test-labels too")
         own: dict[str, Any] = {"array": self.test_array, "labels": self.test_labels}
-        return reading.without(self.withheld).load(self.test, model, beside=beside, **own)
+        if reading.missing == "model" and beside is not None:  # Only whole rows can be scored.
+            own["missing"] = "refuse"
+        return reading.without(self.withheld).load(self.test, for_model, beside=beside, **own)
 
 
 @Parameter(name="*", group="The model")
@@ -171,7 +177,7 @@ class Source:
         """
         if self.data is not None:
             reading.excuse_labels()
-            return reading.load(self.data, subject.model, beside=beside, withheld=withheld)
+            return reading.load(self.data, subject.reading, beside=beside, withheld=withheld)
         options = given(reading)
         if beside is not None:
             idle = {name: x for name, x in options.items() if name in withheld}

@@ -5,7 +5,19 @@ from importlib.metadata import entry_points
 from typing import NoReturn
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.formats import alignments, hapt, hdf5, idx, npy, pictures, sparse, table, vcf
+from rbmjax.data.formats import (
+    alignments,
+    hapt,
+    hdf5,
+    idx,
+    npy,
+    pictures,
+    plink,
+    sparse,
+    strings,
+    table,
+    vcf,
+)
 from rbmjax.data.formats.archives import PACKINGS
 from rbmjax.data.formats.format import DataFile, Format
 
@@ -26,9 +38,12 @@ _BUILT_IN = (
     npy.NPZ,
     hdf5.FORMAT,
     vcf.FORMAT,
+    plink.BED,
+    plink.COUNTS,
     hapt.FORMAT,
     idx.FORMAT,
     alignments.FORMAT,
+    strings.FORMAT,
     pictures.FORMAT,
     _refused(
         "a pickle",

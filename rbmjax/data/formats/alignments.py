@@ -1,52 +1,69 @@
-"""The records of an alignment in FASTA, A2M, A3M or Stockholm, cut to its match columns."""
+"""The records of an alignment in any format, cut to its match columns."""
 
-import io
+import itertools
 import re
 import statistics
 import string
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.format import DataFile, Format
+from rbmjax.data.formats.records import (
+    BLOCKS,
+    LINE,
+    Records,
+    Unknown,
+    parse_blocks,
+    parse_fasta,
+    parse_lines,
+    parse_stockholm,
+)
 
 Insertions = Literal["drop", "keep"]
-Unknown = Literal["gap", "refuse"]
 
 _FASTA = ".fasta", ".fa", ".fas", ".faa", ".fna", ".afa", ".mfa", ".fst"
 _WITH_INSERTIONS = ".a2m", ".a3m"
 _STOCKHOLM = ".sto", ".stk", ".sth", ".stockholm"
-_START = re.compile(rb"(\xef\xbb\xbf)?\s*(>|# STOCKHOLM)")  # After any byte-order mark.
-_ANNOTATIONS = "ss_pred", "ss_conf", "ss_dssp", "sa_dssp"  # Which HH-suite stores as records.
+_OTHERS = ".aln", ".clw", ".clustal", ".msf", ".psi"
+_PEEK = 2**16
 _INSERTED = string.ascii_lowercase + "."
 _WITHOUT_INSERTED = str.maketrans("", "", _INSERTED)
+_AS_MATCHED = str.maketrans(_INSERTED, string.ascii_uppercase + "-")
+_AS_INSERTED = str.maketrans(string.ascii_uppercase + "-~", _INSERTED + ".")
 _CASE_PATTERN = str.maketrans(
     _INSERTED + string.ascii_uppercase + "-", "i" * len(_INSERTED) + "M" * 27
 )
 
 
-class Records(NamedTuple):
-    names: list[str]
-    sequences: list[str]
-    notes: tuple[str, ...]
-    has_insertions: bool = False  # The format says that lower case marks them.
-    reference: str | None = None  # The line RF of Stockholm, which marks the match columns.
-    unknown: Unknown = "gap"  # What becomes of letters outside the alphabet.
-
-    def describe(self, number: int) -> str:
-        return f"record {number + 1:,} ({self.names[number]})"
-
-
 def _read(
     file: DataFile, insertions: Insertions | None = None, unknown: Unknown = "gap"
 ) -> Records:
-    text = file.text
-    if text.lstrip().startswith("# STOCKHOLM") or file.has_suffix(*_STOCKHOLM):
-        records = _parse_stockholm(text)
+    text, kind = file.text, _kind_of(file.content)
+    if kind == "stockholm" or file.has_suffix(*_STOCKHOLM):
+        records = parse_stockholm(text)
+    elif kind in BLOCKS:
+        records = parse_blocks(text, kind)
+    elif kind == "lines" and not file.has_suffix(*_FASTA, *_WITH_INSERTIONS):
+        records = parse_lines(text)
     else:
-        records = _parse_fasta(text, file.has_suffix(*_WITH_INSERTIONS))
+        records = parse_fasta(text, file.has_suffix(*_WITH_INSERTIONS))
     if not records.names:
         raise InputError("it holds no sequence. In FASTA, each follows a line that begins with >")
     return match_columns(records, insertions)._replace(unknown=unknown)
+
+
+def _kind_of(content: bytes) -> str | None:
+    text = content[:_PEEK].decode("utf-8-sig", "replace").lstrip()
+    for kind, start in ({"fasta": ">", "stockholm": "# STOCKHOLM"} | BLOCKS).items():
+        if re.match(start, text):
+            return kind
+    lines = [x for x in text.splitlines()[:20] if x.strip() and not x.startswith("#")]
+    sequences = [found[2] for found in map(LINE.fullmatch, lines) if found]
+    # Labels and the words True and False are lines of letters too, but not all of one length.
+    are_aligned = len({len(x.translate(_WITHOUT_INSERTED)) for x in sequences[:-1]} - {0}) < 2
+    is_long = all(len(x) > 5 or (x.isupper() and x not in ("TRUE", "FALSE")) for x in sequences)
+    is_plausible = are_aligned or all(len(x) > 5 and x.isupper() for x in sequences)
+    return "lines" if len(sequences) == len(lines) > 0 and is_long and is_plausible else None
 
 
 def match_columns(records: Records, insertions: Insertions | None = None) -> Records:
@@ -58,20 +75,42 @@ def match_columns(records: Records, insertions: Insertions | None = None) -> Rec
     sequences, reference = records.sequences, records.reference
     if reference is not None and insertions != "keep":
         _require_length(records, len(reference), "the reference line RF")
-        kept = [column for column, mark in enumerate(reference) if mark not in ".-~_"]
-        cut = ["".join(map(sequence.__getitem__, kept)) for sequence in sequences]
+        marked = _mark(sequences, [mark in ".-~_" for mark in reference])
     elif insertions == "drop" or (insertions is None and _marks_insertions(records)):
-        cut = [sequence.translate(_WITHOUT_INSERTED) for sequence in sequences]
+        marked = _pad_with_dots(sequences)
     else:
-        cut = sequences
-    notes = records.notes + ("insertions dropped",) * (cut != sequences)
-    records = records._replace(sequences=cut, notes=notes)
+        marked = [sequence.translate(_AS_MATCHED) for sequence in sequences]
+    cut = [sequence.translate(_WITHOUT_INSERTED) for sequence in marked]
+    notes = records.notes + ("insertions dropped",) * (cut != marked)
+    records = records._replace(sequences=cut, notes=notes, marked=marked)
     lengths = [len(sequence) for sequence in cut]
     usual = statistics.mode(lengths)
     _require_length(records, usual, records.describe(lengths.index(usual)))
     if usual == 0:
         raise InputError("no column is left. If lower case is no insertion, pass --insertions keep")
     return records
+
+
+def _mark(sequences: list[str], is_inserted: list[bool]) -> list[str]:
+    runs = [(len(list(run)), inserted) for inserted, run in itertools.groupby(is_inserted)]
+    ends = itertools.accumulate(length for length, _ in runs)
+    pieces = [
+        (slice(end - length, end), _AS_INSERTED if inserted else _AS_MATCHED)
+        for end, (length, inserted) in zip(ends, runs, strict=True)
+    ]
+    return ["".join(x[piece].translate(table) for piece, table in pieces) for x in sequences]
+
+
+def _pad_with_dots(sequences: list[str]) -> list[str]:
+    """Some programs fill the columns of insertions with dashes, which would count as sites."""
+    is_ragged = len({len(x.translate(_WITHOUT_INSERTED)) for x in sequences}) > 1
+    if not is_ragged or len(set(map(len, sequences))) > 1:
+        return sequences
+    columns = ["".join(set(column)) for column in zip(*sequences, strict=True)]
+    is_inserted = [x != x.upper() or (not x.strip("-.") and "." in x) for x in columns]
+    if any(inserted and x != x.lower() for x, inserted in zip(columns, is_inserted, strict=True)):
+        return sequences
+    return _mark(sequences, is_inserted)
 
 
 def _marks_insertions(records: Records) -> bool:
@@ -98,54 +137,11 @@ def _require_length(records: Records, length: int, other: str) -> None:
             )
 
 
-def _parse_fasta(text: str, has_insertions: bool) -> Records:
-    # Biopython is slow to import, so `import rbmjax` leaves it out.
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
-    # ColabFold ends its A3M with a NUL.
-    lines = [line.strip(" \t\n\0") for line in io.StringIO(text, newline=None)]
-    lines = [line for line in lines if line and line[0] not in ";#"]
-    leading = next((n for n, line in enumerate(lines) if line[0] == ">"), len(lines))
-    notes = [f"skipped {leading:,} lines before the first record"] * (leading > 0)
-    names, sequences = [], []
-    for title, sequence in SimpleFastaParser(iter(lines)):
-        name = re.split(r"\s", title.lstrip("> \t"))[0]
-        if name in _ANNOTATIONS:
-            notes.append(f"skipped the annotation {name}")
-        else:
-            names.append(name)
-            sequences.append(sequence.removesuffix("*"))
-    return Records(names, sequences, tuple(notes), has_insertions)
-
-
-def _parse_stockholm(text: str) -> Records:
-    """Biopython would turn the dots of insertions into gaps, and not name a short record."""
-    pieces: dict[str, list[str]] = {}
-    reference, has_ended = "", False
-    for number, line in enumerate(text.splitlines(), 1):
-        match line.split():
-            case ["//"]:
-                has_ended = True
-            case [_, *_] if has_ended:
-                raise InputError(f"a second alignment begins at line {number:,}: split the file")
-            case ["#=GC", "RF", marks]:
-                reference += marks
-            case [first, *_] if first.startswith("#"):
-                pass
-            case [name, piece]:
-                pieces.setdefault(name, []).append(piece)
-            case [_, *_]:
-                raise InputError(f"line {number:,} is not a name followed by a sequence")
-    if not has_ended:
-        raise InputError("it does not end with //, so it may be cut short")
-    sequences = list(map("".join, pieces.values()))
-    return Records(list(pieces), sequences, (), reference=reference or None)
-
-
 FORMAT = Format(
     "an alignment",
     _read,
-    (*_FASTA, *_WITH_INSERTIONS, *_STOCKHOLM),
-    lambda content: _START.match(content) is not None,
+    (*_FASTA, *_WITH_INSERTIONS, *_STOCKHOLM, *_OTHERS),
+    lambda content: _kind_of(content) is not None,
     ("insertions", "unknown"),
+    has_sites=True,
 )

@@ -24,7 +24,11 @@ DAMAGE = (
 _GZIP = ".gz", ".bgz"
 PACKINGS = (".zip", *_GZIP)
 
+GZIP_MAGIC = b"\x1f\x8b"
+
 _CHUNK = 2**22
+_BGZF_FIELD = b"BC\2\0"  # At the byte 12 of each block.
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def unpack(name: str, content: bytes, wanted: str | None) -> tuple[DataFile, bool]:
@@ -57,6 +61,9 @@ def damage_as_bad_input(name: str) -> Iterator[None]:
 
 def gunzip(content: bytes, limit: int) -> bytes:
     """Gzip does not state its size reliably, so a first pass counts and keeps nothing."""
+    # Each block of BGZF is a whole gzip file, so only its last, empty one shows that none is lost.
+    if content[12:16] == _BGZF_FIELD and not content.endswith(_BGZF_END):
+        raise InputError("it is cut short, since the end marker of BGZF is missing: copy it again")
     with gzip.open(io.BytesIO(content)) as file:
         while file.read(_CHUNK):
             require_within(file.tell(), limit)

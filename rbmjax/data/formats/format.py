@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rbmjax.core.errors import InputError, require_choice
+from rbmjax.data.sites import Sites
 
 if TYPE_CHECKING:
-    from rbmjax.data.formats.alignments import Records
+    from rbmjax.data.formats.records import Records
 
-OPTIONS = "array", "skip_rows", "skip_columns", "insertions", "unknown", "size"
-"""The keywords of `load_data` that a reader may take. The others apply to what it returns."""
+OF_READERS = "array", "skip_rows", "skip_columns", "insertions", "unknown", "genotypes"
+"""The keywords of `load_data` that only a reader can obey."""
+
+OPTIONS = *OF_READERS, "size", "num_colours", "like"
+"""All that a reader may take. The last three are also applied to what it returns."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Matrix:
         labels: One for each row.
         weights: One for each row.
         is_grey: The values are grey levels, which get a threshold by default.
+        sites: What the columns are.
     """
 
     values: np.ndarray
@@ -36,6 +42,7 @@ class Matrix:
     labels: np.ndarray | None = None
     weights: np.ndarray | None = None
     is_grey: bool = False
+    sites: Sites | None = None
 
 
 @dataclass(frozen=True)
@@ -46,15 +53,22 @@ class DataFile:
         name: Without its folder, and without the suffix of the packing.
         content: Never empty.
         limit: The bytes to which it may expand, for a format that is compressed or sparse.
+        folder: In which it lies.
     """
 
     name: str
     content: bytes
     limit: int
+    folder: Path | None = None
 
     @property
     def text(self) -> str:
         return self.content.decode("utf-8-sig")
+
+    def beside(self, name: str) -> str | None:
+        """The text of another file in its folder, if that is there."""
+        is_there = self.folder is not None and (path := self.folder / name).is_file()
+        return path.read_text("utf-8-sig") if is_there else None
 
     def has_suffix(self, *suffixes: str) -> bool:
         return self.name.lower().endswith(tuple(suffix.lower() for suffix in suffixes))
@@ -74,6 +88,7 @@ class Format:
             the user is refused the others.
         read_labels: The array that a file holds when it is given as labels. Without this
             function, such a file is read as a table of text.
+        has_sites: Its files always say what their sites are, so the user cannot.
     """
 
     name: str
@@ -82,6 +97,7 @@ class Format:
     recognise: Callable[[bytes], bool] | None = None
     options: tuple[str, ...] = ()
     read_labels: Callable[[DataFile], np.ndarray] | None = None
+    has_sites: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.suffixes, str) or not all(x[:1] == "." for x in self.suffixes):

@@ -1,12 +1,14 @@
 """Read a picture or a folder of them as grey levels, and resize images."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 
 from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
@@ -17,11 +19,18 @@ SUFFIXES = ".png", ".jpg", ".jpeg", ".pgm", ".pbm", ".ppm", ".bmp", ".gif", ".ti
 Size = tuple[int, int]
 """Height and width."""
 
+_MOST_OF_14_BITS = 2**14
+_TO_EIGHT_BITS: dict[Any, Callable] = {
+    "L;2": lambda level: 85 * level if level < 4 else level,
+    "L;4": lambda level: 17 * level if level < 16 else level,
+    "RGB;16B": lambda colour: tuple(level >> 8 for level in colour),
+}
+
 
 def _read_one(file: DataFile, size: Size | None = None) -> Matrix:
     _check_memory(1, size)
     grey = _read_grey(file.name, file.content, size)
-    return Matrix(grey[None], names=np.array([file.name]), is_grey=True)
+    return Matrix(_stack([grey]), names=np.array([file.name]), is_grey=True)
 
 
 def read_folder(root: Path, size: Size | None = None) -> Matrix:
@@ -48,7 +57,7 @@ def read_folder(root: Path, size: Size | None = None) -> Matrix:
     has_labels = all(len(name.parts) > 1 for name in pictures)
     labels = np.array([name.parts[0] for name in pictures]) if has_labels else None
     paths = np.array([name.as_posix() for name in pictures])
-    return Matrix(np.array(images), tuple(notes), names=paths, labels=labels, is_grey=True)
+    return Matrix(_stack(images), tuple(notes), names=paths, labels=labels, is_grey=True)
 
 
 def as_size(size: int | Sequence[int] | None) -> Size | None:
@@ -74,6 +83,7 @@ def as_images(matrix: Matrix, shape: Size | None, size: Size | None) -> Matrix:
             raise InputError("only grey images can be resized: give flat rows their --image-shape")
         _check_memory(len(values), size)
         values = np.array([resize(image, size) for image in values])
+        matrix = replace(matrix, sites=None)
     if values.ndim > 2:
         sides = " x ".join(map(str, values.shape[1:]))
         notes += (f"samples {'resized to' if size else 'of shape'} {sides} flattened",)
@@ -106,18 +116,46 @@ def _read_grey(name: str, content: bytes, size: Size | None) -> np.ndarray:
 
 
 def _decode(content: bytes) -> np.ndarray:
-    """As a viewer shows it: upright, and with white behind what is transparent."""
+    """As a viewer shows it: upright, with white behind what is transparent, in 8 or 16 bits."""
     with Image.open(io.BytesIO(content)) as file:
         # An MPO is a photo with its preview.
         if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":
             raise ValueError("it holds several frames: save each as a file")
+        tags = dict(getattr(file, "tag_v2", {}))  # Of a TIFF.
+        stored = file.tile[0][3] if file.format == "PNG" else None
         image = ImageOps.exif_transpose(file)
     if image.mode == "F":
         raise ValueError("its floating-point values have no fixed white: save it as .npy")
-    if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them.
-        return np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8)
+    clear = image.info.get("transparency")
+    if image.mode.startswith("I"):  # Pillow leaves these as they are stored.
+        values, bits = np.asarray(image), min(np.max(tags.get(Tag.BitsPerSample, 16)), 16)
+        stated = int(np.max(tags.get(Tag.MaxSampleValue, 0)))
+        is_depth = stated in [2**n - 1 for n in range(9, 16)] and values.max() <= stated
+        levels = np.clip(values / (stated if is_depth else 2**bits - 1), 0, 1)
+        levels = 1 - levels if tags.get(Tag.PhotometricInterpretation) == 0 else levels
+        return np.rint(65535 * np.where(values == clear, 1, levels)).astype(np.uint16)
+    if clear is not None and stored in _TO_EIGHT_BITS:  # Pillow scales the pixels, but not this.
+        image.info["transparency"] = _TO_EIGHT_BITS[stored](clear)
     white = Image.new("RGBA", image.size, "white")
     return np.asarray(Image.alpha_composite(white, image.convert("RGBA")).convert("L"))
+
+
+def _stack(images: list[np.ndarray]) -> np.ndarray:
+    """In 8 bits, unless all have 16 and use so few of them that `default_threshold` must know."""
+    if all(x.dtype == np.uint16 and x.max() < _MOST_OF_14_BITS for x in images):
+        return np.array(images)
+    return np.array([x if x.dtype == np.uint8 else np.rint(x / 257).astype("u1") for x in images])
+
+
+def default_threshold(grey: np.ndarray) -> float:
+    """Half of white. Cameras put 10 to 14 bits into files of 16, which do not say so."""
+    if grey.dtype == np.uint16 and 1 < (top := int(grey.max())) < _MOST_OF_14_BITS:
+        bits = top.bit_length()
+        raise InputError(
+            f"its brightest pixel is {top:,} of 65,535, so all would be black. If only {bits} of "
+            f"the 16 bits are used, pass --threshold {2.0 ** (bits - 17)}"
+        )
+    return 0.5
 
 
 FORMAT = Format("a picture", _read_one, SUFFIXES, options=("size",))

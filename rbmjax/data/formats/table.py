@@ -1,6 +1,5 @@
 """Delimited text and data frames: find the matrix among titles, headers and id columns."""
 
-import csv
 import itertools
 import math
 from collections.abc import Callable
@@ -11,9 +10,18 @@ from typing import Any
 import numpy as np
 
 from rbmjax.core.errors import InputError
+from rbmjax.data.formats import plink
+from rbmjax.data.formats.cells import (
+    DELIMITERS,
+    as_typed,
+    find_delimiter,
+    is_blank,
+    number_lines,
+    split_cells,
+)
 from rbmjax.data.formats.format import Format, Matrix
+from rbmjax.data.sites import Sites, of_headings
 
-_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _TEXT = math.inf  # Stands for a cell that is neither a number nor missing.
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(["", "na", "n/a", "null", ".", "?"], math.nan)
 
@@ -23,13 +31,14 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
 
     `skip_rows` lines at the top and `skip_columns` columns at the left are not data. By default
     these are the lines of titles and names, and the columns of text or of row numbers. Columns of
-    text at the right are skipped too.
+    text at the right are skipped too. The most varied of the skipped lines names the sites.
 
     >>> table = parse_table("id;a;b\\nx;1,0;False\\ny;0;1\\n")
     >>> table.values.tolist(), table.notes
     ([[1.0, 0.0], [0.0, 1.0]], ('separated by semicolons', 'skipped 1 header line', ...))
     """
-    numbered = list(enumerate(text.splitlines(), 1))[skip_rows:]
+    every = number_lines(text)
+    numbered = every[skip_rows:]
     lines = {number: line for number, line in numbered if not is_blank(line)}
     if not lines:
         raise InputError("there are no rows")
@@ -54,14 +63,17 @@ def parse_table(text: str, skip_rows: int | None = None, skip_columns: int | Non
                 f"the rows are ragged: line {number} has {len(row)} cells, and line {numbers[0]} "
                 f"has {len(rows[0])}"
             )
+    values = np.array(rows)[:, : -1 if dangling else None]
+    above = (line for number, line in every if number < numbers[0] and not is_blank(line))
     matrix = _between_labels(
-        np.array(rows)[:, : -1 if dangling else None],
+        values,
+        _headings([split_cells(line, delimiter) for line in above], values.shape[1], dangling),
         skip_columns,
         lambda row, column: cells(numbers[row])[column],
         lambda row, column: f"line {numbers[row]}, column {column + 1}",
     )
     notes = (
-        f"separated by {_DELIMITERS[delimiter]}",
+        f"separated by {DELIMITERS[delimiter]}",
         *_skipped({"header line": skip_rows or num_headers}),
         *matrix.notes,
         *_skipped({"blank line": len(numbered) - len(lines), "empty last column": int(dangling)}),
@@ -83,6 +95,7 @@ def from_frame(frame: Any, skip_rows: int | None = None, skip_columns: int | Non
 
     matrix = _between_labels(
         np.stack([numbers(column) for _, column in frame.items()], 1, dtype=np.float32),
+        [str(heading) for heading in frame.columns],
         skip_columns,
         lambda row, column: str(frame.iat[row, column]),
         lambda row, column: f"row {frame.index[row]}, column {frame.columns[column]}",
@@ -92,34 +105,26 @@ def from_frame(frame: Any, skip_rows: int | None = None, skip_columns: int | Non
     return matrix
 
 
-def is_blank(line: str) -> bool:
-    return not line.strip(' \t;,"')
-
-
-def split_cells(line: str, delimiter: str) -> list[str]:
-    line = " ".join(line.split()) if delimiter == " " else line
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-
-
-def find_delimiter(lines: list[str]) -> str:
-    """Tab, semicolon or comma, in that order, if a middle line has it often enough. Else space.
-
-    Often enough is half as often as the commonest, which may be a decimal comma or padding.
-    """
-    line = lines[min((len(lines) + 1) // 2, len(lines) - 1)].strip(" ")
-    counts = {mark: line.count(mark) for mark in _DELIMITERS}
-    counts[" "] = len(line.split()) - 1
-    return next((mark for mark in "\t;," if 0 < 2 * counts[mark] >= max(counts.values())), " ")
+def _headings(lines: list[list[str]], width: int, dangling: bool) -> list[str] | None:
+    """R writes no heading above the names of the rows."""
+    lines = [line[:-1] if dangling and not line[-1] else line for line in lines]
+    fitting = [[""] * (width - len(x)) + x for x in lines if width - 1 <= len(x) <= width]
+    best = max(fitting, key=lambda line: len(set(line) - {""}), default=None)
+    return best if best and 2 * sum(map(bool, best)) >= width else None
 
 
 def _between_labels(
     values: np.ndarray,
+    headings: list[str] | None,
     skip_columns: int | None,
     text_at: Callable[[int, int], str],
     place_of: Callable[[int, int], str],
 ) -> Matrix:
     """Cut the columns of ids and text off both sides. The most varied id names the rows."""
-    first = _count_labels(values, _is_id) if skip_columns is None else skip_columns
+    headings = headings and [as_typed(heading) for heading in headings]
+    is_raw = tuple(x.lstrip("#") for x in (headings or [])[:6]) == plink.PEDIGREE
+    by_default = len(plink.PEDIGREE) if is_raw else _count_labels(values, _is_id)
+    first = by_default if skip_columns is None else skip_columns
     trailing = _count_labels(values[:, first:][:, ::-1], _is_text)
     kept = values[:, first : values.shape[1] - trailing]
     if (kept == _TEXT).any():
@@ -128,11 +133,20 @@ def _between_labels(
             f"{place_of(row, column)} holds {text_at(row, column)[:40]!r}, which is not a number: "
             "if it is no data, pass --skip-rows or --skip-columns"
         )
-    left = range(min(first, values.shape[1]))
-    ids = [[text_at(row, column).strip() for column in left] for row in range(len(kept)) if left]
+    left = [1] if is_raw else range(min(first, values.shape[1]))
+    ids = [[as_typed(text_at(row, column)) for column in left] for row in range(len(kept)) if left]
     names = max(np.transpose(ids)[::-1], key=lambda column: len(set(column))) if ids else None
     notes = _skipped({"id column": first, "trailing text column": trailing})
-    return Matrix(kept, notes, lambda row, column: place_of(row, first + column), names)
+    own = (headings or [])[first : first + kept.shape[1]]
+    sites = plink.of_raw_headings(own) if is_raw and own else _named(own)
+    return Matrix(kept, notes, lambda row, x: place_of(row, first + x), names, sites=sites)
+
+
+def _named(headings: list[str]) -> Sites | None:
+    """Headings that only count the columns name nothing, and neither does a title among blanks."""
+    counters = [[str(n) for n in range(start, start + len(headings))] for start in (0, 1)]
+    is_named = 2 * sum(map(bool, headings)) > len(headings) and headings not in counters
+    return of_headings(headings) if is_named else None
 
 
 def _skipped(counts: dict[str, int]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import forward
-from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
+from rbmjax.analysis.labels import marginal_free_energies
 from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import log_mean
 from rbmjax.model import RBM, Units, sketch
@@ -45,8 +45,12 @@ class Monitor:
         mixture = sketch(model, *complete(sketch_key, model, self._rows), self._membership)
         log_weights = forward(anneal_key, model, mixture, _NUM_STEPS, _NUM_CHAINS)[1]
         log_z, error = log_mean(log_weights)
-        found = {name: -mean_free_energy(model, x) - log_z for name, x in self._sets.items()}
-        return found | {"log_z_error": error}
+        return log_likelihoods(model, self._sets, log_z) | {"log_z_error": error}
+
+
+def log_likelihoods(model: RBM, sets: Mapping[str, np.ndarray], log_z: float) -> dict[str, float]:
+    """Of each set. Rows without the units of the model's labels are summed over those."""
+    return {k: -float(marginal_free_energies(model, x).mean()) - log_z for k, x in sets.items()}
 
 
 def hold_out(weights: np.ndarray | None, num_rows: int, share: float, seed: int) -> np.ndarray:

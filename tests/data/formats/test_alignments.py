@@ -14,6 +14,10 @@ from rbmjax.modes.rows import reference_rows
 SEQUENCES = ["ACDEF-", "-KLMNP", "WY--QR"]
 CLEAN = ">a\nACDEF-\n>b\n-KLMNP\n>c\nWY--QR\n"
 A2M = ">a\nAC..DEF-.\n>b\n-KgyLMNP.\n>c\nWY.s--QRt\n"
+CLUSTAL = (
+    "CLUSTAL W (1.83) multiple sequence alignment\n\n\n"
+    "a    ACD 3\nb    -KL 2\nc    WY- 2\n      : \n\na    EF- 5\nb    MNP 5\nc    -QR 4\n      : \n"
+)
 STOCKHOLM = "# STOCKHOLM 1.0\n#=GF ID x\n\n{}\n#=GC SS_cons HHH\n//\n"
 
 
@@ -44,6 +48,14 @@ def read(tmp_path):
         ("x.sto", STOCKHOLM.format("a ACD\nb .KL\n#=GR b PP 999\nc WY.\n\na EF.\nb MNP\nc .QR")),
         ("x.txt", STOCKHOLM.format("a AC..DEF-.\nb -KgyLMNP.\nc WY.s--QRt")),
         ("x.stk", STOCKHOLM.format("a AC-DEF-\nb -KGLMNP\nc WY---QR\n#=GC RF xx.xxxx")),
+        ("x.a2m", A2M.replace(".", "-")),
+        ("x.fasta", CLEAN.replace("F-", "F*").replace("NP", "NP*")),
+        ("x.aln", CLEAN),
+        ("x.aln", CLUSTAL),
+        ("x.txt", CLUSTAL.replace("CLUSTAL W (1.83)", "MUSCLE (3.8)").replace("\n", "\r\n")),
+        ("x.phy", " 3 6\na ACD\nb -KL\nc WY-\n\nEF-\nMNP\n-QR\n"),
+        ("x.txt", "a  ACDEF-\nb  -KLMNP\nc  WY--QR\n"),
+        ("x.psi", "a ACD\nb -KL\nc WY-\n\na EF-\nb MNP\nc -QR\n"),
     ],
 )
 def test_every_form_gives_the_same_alignment(read, name, text):
@@ -51,6 +63,13 @@ def test_every_form_gives_the_same_alignment(read, name, text):
     assert (data.units, data.names.tolist()) == (Potts(21, ALPHABETS["protein"]), ["a", "b", "c"])
     assert decode(data.visible, "protein") == SEQUENCES
     assert data.visible[0].tolist() == [1, 2, 3, 4, 5, 0]
+
+
+@pytest.mark.parametrize("name", ["x.aln", "x.txt"])
+def test_sequences_may_stand_alone_on_their_lines(read, name):
+    assert decode(read(name, "\n".join(SEQUENCES)).visible, "protein") == SEQUENCES
+    with pytest.raises(InputError, match=r"record 3 \(3\) has 7 columns"):
+        read(name, "\n".join(SEQUENCES) + "A")
 
 
 def test_options_settle_insertions_and_the_alphabet(read):
