@@ -42,4 +42,6 @@ def _among(rows: np.ndarray, sites: np.ndarray) -> Neighbours:
     np.fill_diagonal(partial, 0)
     shares, links = (np.take_along_axis(x, nearest, 1) for x in (closeness, partial))
     links = np.sign(links) * np.maximum(np.abs(links) - 3 / len(rows) ** 0.5, 0)
+    if links.sum() < 0:  # The sites are values of categories, whose weights are all unlike.
+        links = np.zeros_like(links)
     return Neighbours(sites[nearest], shares / shares.sum(1, keepdims=True), links)

@@ -67,3 +67,9 @@ def test_a_weak_weight_is_spared_beside_a_strong_one_on_a_linked_site(monkeypatc
     )
     assert linked[21] < alone[21] / 20
     assert_allclose(linked[:20], alone[:20], rtol=0.5)
+
+
+def test_the_values_of_categories_are_not_linked():
+    colours = np.random.default_rng(0).integers(3, size=(2000, 12))
+    assert not neighbours.find_neighbours(np.eye(3)[colours].reshape(2000, -1)).links.any()
+    assert neighbours.find_neighbours((colours > 0).repeat(3, 1)).links.any(1).all()

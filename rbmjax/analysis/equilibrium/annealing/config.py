@@ -18,8 +18,8 @@ class AnnealingConfig:
         num_steps: From the mixture to the model. By default 100, or more if weights are uneven.
         num_sweeps: Of the chain that each sample gets.
         target_error: Work stops once no mass can have a larger standard error.
-        effort: Work also stops after `effort` times `BUDGET` sweeps of single chains. From an effort
-            of 1 up, a run that is within reach of a reliable verdict may take four times that.
+        effort: Work also stops after `effort` times `BUDGET` sweeps of single chains. From 1 up,
+            a run that is within reach of a reliable verdict may take four times that.
         block_size: The most chains that run at a time. Raise it on an accelerator.
     """
 
