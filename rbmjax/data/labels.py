@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
@@ -20,7 +21,7 @@ Label = str | int | float
 UNLABELLED = "no label"
 
 _OVER_IDS = re.compile(
-    r"|#|n|n[or]\.?|number|index|row|(.*[\W_])?i?ids?|(eid|sample|name|subject|patient|person"
+    r"#|n|n[or]\.?|number|index|row|(.*[\W_])?i?ids?|(eid|sample|name|subject|patient|person"
     r"|individual|participant|image|unnamed)s?([\W_]?(id|name|number|no|0))?(: 0)?",
     re.IGNORECASE,
 )
@@ -37,6 +38,8 @@ def load_labels(
     A table that lists the rows' `names` is joined on them. Anything else goes by position.
     `column` is the heading of the labels, or their place from 1.
     """
+    if names is not None:
+        names = np.array([unicodedata.normalize("NFC", name) for name in names.tolist()])
     if not isinstance(source, str | PathLike):
         return _from_array(np.asarray(source), num_rows, column)
     try:
@@ -77,7 +80,11 @@ def _from_table(
     text: str, num_rows: int, names: np.ndarray | None, wanted: str | int | None
 ) -> tuple[np.ndarray, str]:
     columns, lines, delimiter = split_table(text)
-    chosen = None if wanted is None else _find_column(columns, str(wanted))
+    chosen = None
+    if wanted is not None:
+        number, line = _find_column(columns, str(wanted))
+        columns = [column[line:] for column in columns]
+        chosen = columns[number]
     others = [column for column in columns if column is not chosen]
     ids = None if names is None or len(columns) == 1 else _find_ids(others, names, columns[0])
     if chosen is None:
@@ -107,12 +114,14 @@ def _from_table(
     return _by_position(np.array(chosen[has_heading:]), num_rows)
 
 
-def _find_column(columns: list[Column], wanted: str) -> Column:
+def _find_column(columns: list[Column], wanted: str) -> tuple[int, int]:
+    """Its index, and that of the line of its heading, above which a title may stand."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
-        return columns[int(wanted) - 1]
-    for column in columns:
-        if wanted in column[:5]:  # A title may stand above the headings.
-            return column
+        return int(wanted) - 1, 0
+    for spell in (str, str.casefold):
+        for number, column in enumerate(columns):
+            if spell(wanted) in (top := list(map(spell, column[:5]))):
+                return number, top.index(spell(wanted))
     raise InputError(f"it has no column {wanted}, only {list_some([x[0] for x in columns])}")
 
 
@@ -136,10 +145,11 @@ def _find_ids(columns: list[Column], names: np.ndarray, first: Column) -> Column
 
 def _lists_numbered_rows(column: Column, names: set[str], is_first: bool) -> bool:
     own, listed = sorted(map(int, names)), [int(x) for x in column if x.isdecimal()]
-    only_count, heading = own[0] <= 1 and own[-1] - own[0] == len(own) - 1, column[0]
+    only_count = own[0] <= 1 and own[-1] - own[0] == len(own) - 1
+    heading = ["", *takewhile(lambda cell: not cell.isdecimal(), column)][-1]
     if any(not x.isdecimal() and person_of(x) in names for x in column):
         return True
-    if not listed or not (is_first if heading.isdecimal() else _OVER_IDS.fullmatch(heading)):
+    if not listed or not (_OVER_IDS.fullmatch(heading) if heading else is_first):
         fits = len(set(listed)) == len(listed) and 2 * len({*own} & {*listed}) > len(own)
         if fits and only_count and is_first and sorted(listed) == own and listed != own:
             raise InputError(

@@ -86,7 +86,7 @@ def test_sites_that_a_file_lacks_are_missing_cells_if_those_are_kept(read):
     [
         "rs3,age,rs1,rs2\n1,31,0,1\n0,47,0,1\n0,25,0,1\n1,60,1,0\n",
         'A title\n"rs2" "rs3" "rs1"\n"1" 1 1 0\n"2" 1 0 0\n"3" 1 0 0\n"4" 0 1 1\n',
-        "rs2;rs1;rs3;\n1;0;1;\n1;0;0;\n1;0;0;\n0;1;1;\n",
+        "RS2;RS1;RS3;\n1;0;1;\n1;0;0;\n1;0;0;\n0;1;1;\n",
         '"name,\nin full";rs2;rs1;rs3\n"A, B, C, D";1;0;1\n"a, b, c, d, e, f, g, h";1;0;0\n'
         '"i, j, k, l, m, n, o, p";1;0;0\n"q, r";0;1;1\n',
     ],
@@ -118,7 +118,10 @@ def test_without_names_on_either_side_the_columns_go_by_position_and_say_so(read
     [
         ("s.vcf", vcf(*PANEL)),
         ("s.bim", "7 a 0 100 G A\n7 b 0 200 T C\n7 c 0 300 A G\n"),
-        ("s.csv", "Chromosome,position,ref,alt,r2\n7,100,A,G,1\n7,200,C,T,1\n7,300,G,A,1\n"),
+        (
+            "s.csv",
+            "A title\nChromosome,position,ref,alt,r2\n7,100,A,G,1\n7,200,C,T,1\n7,300,G,A,1\n",
+        ),
         ("s.txt", "site\n7:100:A:G\n7:200:C:T\n7:300:G:A\n"),
     ],
     ids=range(4),
@@ -149,6 +152,7 @@ def test_the_columns_of_an_alignment_are_the_residues_of_its_first_record(read):
     ("rows", "labels", "expected"),
     [
         ("0123", "group,visits\na,3\na,2\nb,1\nb,0\n", "aabb"),
+        ("0123", "Visits of 2026\nGROUP,visits\na,3\na,2\nb,1\nb,0\n", "aabb"),
         ("0123", "group,id\na,3\na,2\nb,1\nb,0\n", "bbaa"),
         ("1234", '"",group\n4,a\n3,a\n2,b\n1,b\n', "bbaa"),
         ("7295", "code,group\n5,a\n9,a\n2,b\n7,b\n", "bbaa"),

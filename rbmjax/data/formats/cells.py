@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from itertools import zip_longest
 
 from rbmjax.core.errors import InputError
@@ -70,5 +71,5 @@ def split_table(text: str) -> tuple[list[Column], list[str], str]:
 
 def as_typed(cell: str) -> str:
     """Without padding, and without the apostrophe that keeps it from being a formula."""
-    cell = cell.strip()
+    cell = unicodedata.normalize("NFC", cell.strip())
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell

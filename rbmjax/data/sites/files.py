@@ -9,18 +9,18 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats import plink, vcf
 from rbmjax.data.formats.archives import damage_as_bad_input, list_some, unpack
-from rbmjax.data.formats.cells import split_table
+from rbmjax.data.formats.cells import Column, split_table
 from rbmjax.data.sites import Sites, of_headings, of_variants
 
 SiteSource = Sites | str | PathLike[str] | Sequence[str] | np.ndarray
 
-_HEADINGS = {
-    "chromosome": ("chromosome", "chrom", "chr"),
-    "position": ("position", "pos", "bp"),
-    "ref": ("ref", "a0"),
-    "alt": ("alt", "a1"),
-    "id": ("id", "rsid", "snp", "name"),
-}
+_HEADINGS = (
+    ("chromosome", "chrom", "chr"),
+    ("position", "pos", "bp"),
+    ("ref", "a0"),
+    ("alt", "a1"),
+    ("id", "rsid", "snp", "name"),
+)
 
 
 def listed_sites(source: SiteSource, count: int) -> Sites:
@@ -47,16 +47,24 @@ def _read(path: Path, count: int) -> Sites:
         columns = split_table(file.text)[0]
         if len(columns) == 1:
             return of_headings(columns[0][len(columns[0]) == count + 1 :])
-        by_heading = {column[0].lower().lstrip("#"): column[1:] for column in columns}
-        found = {
-            what: next((by_heading[x] for x in headings if x in by_heading), None)
-            for what, headings in _HEADINGS.items()
-        }
-        chromosomes, positions, refs, alts, ids = found.values()
-        if chromosomes is None or positions is None or refs is None or alts is None:
-            raise InputError(
-                "a table of variants has the columns chromosome, position, ref and alt, and this "
-                f"has {list_some([column[0] for column in columns])}"
-            )
-        alleles = [f"{ref},{alt}".removesuffix(",.") for ref, alt in zip(refs, alts, strict=True)]
-        return of_variants(chromosomes, list(map(int, positions)), alleles, ids)
+        return _of_table(columns)
+
+
+def _of_table(columns: list[Column]) -> Sites:
+    """A title may stand above the headings."""
+    lines = enumerate(zip(*columns, strict=True))
+    top = next((n for n, row in lines if {x.lower() for x in row} & {*_HEADINGS[1]}), 0)
+    by_heading = {column[top].lower().lstrip("#"): column[top + 1 :] for column in columns}
+    chromosomes, positions, refs, alts, ids = (
+        next((by_heading[x] for x in headings if x in by_heading), None) for headings in _HEADINGS
+    )
+    if chromosomes is None or positions is None or refs is None or alts is None:
+        raise InputError(
+            "a table of variants has the columns chromosome, position, ref and alt, and this has "
+            f"{list_some(list(by_heading))}"
+        )
+    for number, row in enumerate(zip(chromosomes, positions, refs, alts, strict=True), 1):
+        if not (all(row) and row[1].removesuffix(".0").isdecimal()):
+            raise InputError(f"variant {number:,} is {row}: fill its cells, the position by digits")
+    alleles = [f"{ref},{alt}".removesuffix(",.") for ref, alt in zip(refs, alts, strict=True)]
+    return of_variants(chromosomes, [int(x.removesuffix(".0")) for x in positions], alleles, ids)

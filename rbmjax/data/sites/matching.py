@@ -114,10 +114,10 @@ def _places(sites: Sites, other: Sites) -> list[Sequence]:
 
 
 def _aliases(sites: Sites) -> list[Sequence]:
+    """The case of a name matters only where it tells two sites apart."""
     ids = [""] * sites.count if sites.ids is None else sites.ids.tolist()
-    return [
-        [name, *filter(None, x.split(";"))] for name, x in zip(sites.headings, ids, strict=True)
-    ]
+    names = ([x, *filter(None, y.split(";"))] for x, y in zip(sites.headings, ids, strict=True))
+    return [[*own, *((x.casefold(),) for x in own)] for own in names]
 
 
 def _are_generic(sites: Sites) -> bool:

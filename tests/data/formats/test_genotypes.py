@@ -67,6 +67,11 @@ def test_bgzf_needs_its_end_marker(read):
             read(packed[:-28], name)
 
 
+@pytest.mark.parametrize("end", [" \n", "\t\r\n", "\n\n", "\r"])
+def test_what_an_editor_leaves_at_the_ends_of_lines_is_ignored(read, end):
+    assert read(vcf(*PANEL).replace("\n", end)).visible.tolist() == HAPLOTYPES
+
+
 def test_version_4_4_may_mark_the_phase_of_the_first_allele(read):
     text = vcf(*(x.replace(" 0|", " |0|").replace(" 1|", " |1|") for x in PANEL))
     assert read(text.replace("v4.2", "v4.4")).visible.tolist() == HAPLOTYPES

@@ -83,6 +83,8 @@ def _content(file: DataFile) -> bytes:
         return content
     if not content.startswith(_TEXT_MAGIC):  # htslib takes nothing before it.
         content = content.decode("utf-8-sig").lstrip().encode()
+    if any(mark in content for mark in (b"\r", b" \n", b"\t\n", b"\n\n")):
+        content = b"".join(line + b"\n" for line in map(bytes.rstrip, content.splitlines()) if line)
     return _FIRST_PHASE.sub(b"", content) if b"\t|" in content or b"\t/" in content else content
 
 
