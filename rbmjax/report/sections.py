@@ -119,7 +119,8 @@ def of_scores(
             "Copies",
             "Samples should be no nearer to the training rows than real rows are. An adversarial "
             "accuracy is the share of a set whose nearest neighbour is in that same set: 0.5 is "
-            f"best, and less is too near the other. {f'Here, {remark}. ' if remark else ''}{NO_GUARANTEE}",
+            "best, and less is too near the other. "
+            f"{f'Here, {remark}. ' if remark else ''}{NO_GUARANTEE}",
             likeness.plot_copies(scorer.copies, samples, real),
             tabulate(_MEANINGS.keys() - genetic),
         )

@@ -33,8 +33,10 @@ class Genetics:
         minor = np.minimum(self.frequencies, 1 - self.frequencies)
         self.is_common, self.is_rare = minor >= RARE, (minor > 0) & (minor < RARE)
         self._pairs, distances = _pairs(np.flatnonzero(self.is_common), genome)
-        edges = np.geomspace(distances.min(initial=10**15), distances.max(initial=1), _NUM_BINS + 1)
-        self._bins = np.unique(np.digitize(distances, np.sort(edges)[1:-1]), return_inverse=True)[1]
+        # The few nearest pairs share a bin, or their noise would pass for the curve.
+        ends = np.quantile(distances, [0.02, 1]) if len(distances) else (1, 1)
+        edges = np.sort(np.geomspace(ends[0], ends[1], _NUM_BINS + 1))[1:-1]
+        self._bins = np.unique(np.digitize(distances, edges), return_inverse=True)[1]
         self.distances = self._by_bin(distances)
         self._decay = self.decay(real)
 
