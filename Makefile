@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-long test-as-shipped lint
+.PHONY: demo test test-long test-as-shipped test-slow lint
 
 # A fresh folder each time, so that no run is ever overwritten.
 demo: $(VENV)/installed
@@ -12,14 +12,17 @@ demo: $(VENV)/installed
 PYTEST = PATH="$(abspath $(BIN)):$$PATH" OPENBLAS_NUM_THREADS=1 pytest --numprocesses 2 --dist worksteal
 
 test: $(VENV)/installed-dev
-	$(PYTEST) -m "not long"
+	$(PYTEST) -m "not long and not slow"
 
 test-long: $(VENV)/installed-dev
-	$(PYTEST) -m "long and not as_shipped"
+	$(PYTEST) -m "long and not as_shipped and not slow"
 
 # The tests have XLA optimise less. This runs the kernels as users get them.
 test-as-shipped: $(VENV)/installed-dev
-	XLA_FLAGS="" $(PYTEST) -m as_shipped
+	XLA_FLAGS="" $(PYTEST) -m "as_shipped and not slow"
+
+test-slow: $(VENV)/installed-dev
+	$(PYTEST) -m slow
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -18,6 +18,8 @@ QUICK_COMPILATION = (
 if jax.__version_info__ < (0, 11):
     os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILATION))
 
+os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # Those of pytest are very deep.
+jax.config.update("jax_traceback_in_locations_limit", 0)
 gc.set_threshold(50_000)  # Tracing makes millions of objects that live on in JAX's caches.
 
 

@@ -37,7 +37,9 @@ def test_with_the_exact_model_term_the_gradient_is_the_likelihoods(colours):
     assert_allclose(ravel_pytree(found)[0], ravel_pytree(wanted)[0], atol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["pcd", "rdm", "jump", "tethered", "ptt"])
+@pytest.mark.parametrize(
+    "method", ["pcd", "rdm", "jump", "tethered", pytest.param("ptt", marks=pytest.mark.slow)]
+)
 def test_the_layers_gradient_is_the_likelihoods(key, method):
     model, batch = random_model(), np.eye(6, dtype=bool)
     data = exact.sample(key, model, 500)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbmjax import tether
 from rbmjax.analysis import Scorer, ScoreTable, Spectrum
+from rbmjax.analysis.quality.genetics import GENETIC_SCORES
 from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.structure.couplings import couplings
 from rbmjax.model import RBM
@@ -101,7 +102,6 @@ def of_scores(
         ]
         return [["", "samples", real], *rows]
 
-    genetic = list(_MEANINGS)[:4]
     if scorer.genetics is not None:
         sets = {"samples": samples[: scorer.num_samples], real: scorer.others}
         yield Section(
@@ -112,7 +112,7 @@ def of_scores(
             likeness.plot_genetics(
                 scorer.genetics, scorer.real, sets, "bases" if has_places else "columns"
             ),
-            tabulate(genetic),
+            tabulate(GENETIC_SCORES),
         )
     if scorer.copies is not None:
         yield Section(
@@ -122,7 +122,7 @@ def of_scores(
             "best, and less is too near the other. "
             f"{f'Here, {remark}. ' if remark else ''}{NO_GUARANTEE}",
             likeness.plot_copies(scorer.copies, samples, real),
-            tabulate(_MEANINGS.keys() - genetic),
+            tabulate(_MEANINGS.keys() - GENETIC_SCORES),
         )
 
 

@@ -34,7 +34,8 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
 
     status, output, _ = rbmjax_command("sample run -n 1500 --out s.npy --json")
     assert json.loads(output)["reliable"]
-    assert abs((np.load("s.npy").sum(1) > 12).mean() - 0.7) < 0.06
+    assert set(np.load("s.npy").flat) == {-1, 1}  # As the table has them.
+    assert abs((np.load("s.npy").sum(1) > 0).mean() - 0.7) < 0.06
 
     Path("kinds.txt").write_text("<b>[red] $\\wrong{$\n" * 210 + "=1+1\n" * 90)
     status, _, said = rbmjax_command("report run --labels kinds.txt --effort 0.01")

@@ -50,7 +50,7 @@ ESTIMATORS = {
 @pytest.mark.parametrize(
     ("name", "shape"),
     [(name, (10, 4)) for name in ESTIMATORS]
-    + [pytest.param(name, (6, 4, 3), marks=pytest.mark.long) for name in [*ESTIMATORS][1:]],
+    + [pytest.param(name, (6, 4, 3), marks=pytest.mark.slow) for name in [*ESTIMATORS][1:]],
     ids=str,
 )
 def test_in_equilibrium_every_estimator_gives_the_exact_model_term(key, name, shape):

@@ -7,6 +7,8 @@ import numpy as np
 RARE = 0.05
 """The frequency of the minor allele below which a site is rare."""
 
+GENETIC_SCORES = "common_alleles", "rare_alleles", "lost_alleles", "linkage_decay"
+
 _NUM_BINS, _PAIRS_PER_OFFSET, _FARTHEST = 12, 1000, 2000  # The last is in common sites.
 
 

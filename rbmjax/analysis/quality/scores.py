@@ -9,7 +9,7 @@ from jax import Array
 from rbmjax.analysis.dynamics.short_runs import Procedure, snapshots
 from rbmjax.analysis.quality import summaries
 from rbmjax.analysis.quality.distances import nearest_distances
-from rbmjax.analysis.quality.genetics import Genetics, Genome
+from rbmjax.analysis.quality.genetics import GENETIC_SCORES, Genetics, Genome
 from rbmjax.analysis.quality.privacy import Copies, warnings_of
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.model import RBM, Units
@@ -187,11 +187,15 @@ class ScoreTable(NamedTuple):
 
     def __repr__(self) -> str:
         labels = ["samples"] if self.times is None else [f"{time:,}" for time in self.times]
-        rows = {"" if self.times is None else "sweeps": [*labels, "floor"]}
-        rows |= {name: self.as_text(name) for name in self.scores}
-        return "\n".join(
-            f"{name:18}" + "".join(f"{x:>10}" for x in row) for name, row in rows.items()
-        )
+        first = ["sweeps" * (self.times is not None), *labels, "floor"]
+        general = [name for name in self.names if name not in GENETIC_SCORES]
+        blocks = []
+        for names in (general, GENETIC_SCORES, _OF_NEIGHBOURS):
+            columns = [[name, *self.as_text(name)] for name in names if name in self.scores]
+            widths = [8, *(max(15, 2 + len(column[0])) for column in columns)]
+            lines = ("".join(map(str.rjust, x, widths)) for x in zip(first, *columns, strict=True))
+            blocks += ["\n".join(lines)] * bool(columns)
+        return "\n\n".join(blocks)
 
 
 def scores_in_time(

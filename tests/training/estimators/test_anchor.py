@@ -51,7 +51,7 @@ def mean_of(model, held, chains, pace):
     return held, term.statistics.visible.mean()
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", ["tethered", "pt", pytest.param("ptt", marks=pytest.mark.slow)])
 def test_a_settling_estimator_weighs_modes_that_its_chains_cannot_cross(key, tmp_path, name):
     estimator, model = ESTIMATORS[name], magnet(0.03)
     step = jax.jit(lambda state: estimator.step(key, model, state, ROWS, jnp.float32(0.01)))
