@@ -94,6 +94,7 @@ def test_a_kernel_makes_the_sweeps_and_must_be_passed_again(rows, tmp_path):
         rbmjax.train(rows, kernel=all_ones, method="ptt", **SMALL)
 
 
+@pytest.mark.slow
 def test_the_block_sweep_of_accelerators_learns_the_weights_of_clusters(key, rows):
     options = NO_CHAINS | {"method": "tethered", "num_updates": 800, "batch_size": 300}
     run = rbmjax.train(rows, kernel=tethered.step_by_block, **options)

@@ -38,3 +38,17 @@ def test_it_opens_whole_and_resumes(tmp_path, method, data, free_energy):
     assert_array_equal(run.metrics["seconds"][:-1], seconds)  # It did not start again.
     assert_array_equal(run.model(12).weights, before[-1].weights)
     assert 0 < np.abs(run.model().weights - before[-1].weights).max() < 0.1
+
+
+def test_sites_labels_and_completed_rows_open_and_resume(tmp_path):
+    run = rbmjax.open_run(shutil.copytree(FOLDER / "conditional", tmp_path / "run"))
+    for source in (run.path, FOLDER / "conditional.npz"):
+        sites = rbmjax.load_sites(source)
+        assert (sites.headings[1], sites.ids[1]) == ("chr7:200:A:G", "rs2")
+        assert sites.are_variants and sites.labels == ("north", "south")
+        assert_allclose(rbmjax.free_energies(source, np.ones((1, 6))), -0.8915, atol=1e-4)
+    dataset = rbmjax.load_data(FOLDER / "calls.vcf", labels=FOLDER / "people.csv", missing="model")
+    before = run.model()
+    rbmjax.train(dataset, run.path, resume=True, num_updates=13, check=False, mixing=False)
+    assert run.ages[-2:] == [12, 13] and run.sites.labels == ("north", "south")
+    assert_array_equal(run.model(12).weights, before.weights)

@@ -61,6 +61,7 @@ def test_in_equilibrium_every_estimator_gives_the_exact_model_term(key, name, sh
 
 
 @pytest.mark.long
+@pytest.mark.slow
 def test_tethers_and_jumps_weigh_modes_that_chains_cannot_leave(key):
     model, law = two_modes()
     rows = np.random.default_rng(0).random((200, 120)) < np.resize([0.2, 0.8], (200, 1))

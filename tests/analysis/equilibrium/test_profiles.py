@@ -54,6 +54,7 @@ def test_averages_and_the_gradient_agree_with_the_sums(tiny_profile, key):
     assert_within_errors(*flat)
 
 
+@pytest.mark.slow
 def test_the_profile_gradient_and_samples_of_potts_units_agree_with_the_sums(key):
     model = random_model(4, 3, num_colours=3)
     config = SurveyConfig(stiffness=40.0, spacing=0.05, num_replicas=16, num_sweeps=100)

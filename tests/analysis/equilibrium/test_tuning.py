@@ -41,6 +41,7 @@ def test_only_directions_with_a_barrier_are_tethered(key):
 
 @pytest.mark.long
 @pytest.mark.as_shipped
+@pytest.mark.slow
 def test_sharp_barriers_in_two_directions_stiffen_the_tether(key):
     model, expected = magnets([0.95, 0.9], [0.01, -0.015])
     rounds = []

@@ -13,7 +13,9 @@ from tests.reference import THRESHOLD, random_model, two_modes
 
 @pytest.mark.long
 @pytest.mark.as_shipped
-@pytest.mark.parametrize("num_dims", [1, 2, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "num_dims", [2, *(pytest.param(x, marks=pytest.mark.slow) for x in (1, 3))]
+)
 def test_the_built_in_clusters_get_their_masses_and_likelihood(key, num_dims):
     truth = clusters(num_dims)
     model, static, _ = rbmjax.train_low_rank(f"clusters{num_dims}d")
