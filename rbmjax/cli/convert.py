@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from rbmjax.cli.options.effects import excuse, refuse
 from rbmjax.cli.options.inputs import Reading, refuse_overwriting
 from rbmjax.storage.arrays import save_array
@@ -31,9 +29,5 @@ def command(
         if reading.draw_seed != seed:
             refuse("beside --seed, which is the same: pass one", draw_seed=reading.draw_seed)
         reading = replace(reading, draw_seed=seed)
-    dataset = reading.load(data)
-    if dataset.known is not None and dataset.has_missing:
-        save_array(out, np.where(dataset.known, dataset.visible, np.float16(np.nan)))
-    else:
-        save_array(out, dataset.visible)
+    save_array(out, reading.load(data).with_nan)
     print(f"Wrote {out}")

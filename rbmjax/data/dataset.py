@@ -39,6 +39,13 @@ class Dataset(Extended, _Fields):
     def has_missing(self) -> bool:
         return self.known is not None and not self.known.all()
 
+    @property
+    def with_nan(self) -> np.ndarray:
+        """`visible`, with NaN in any missing cells."""
+        if self.known is None or self.known.all():
+            return self.visible
+        return np.where(self.known, self.visible, np.float16(np.nan))
+
     def take(self, rows: np.ndarray, note: str) -> "Dataset":
         """Some of the rows, with a note on why."""
         fields = self._asdict() | vars(self)

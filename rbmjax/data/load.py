@@ -125,7 +125,8 @@ def load_data(
                     "here, pass --missing drop or fill"
                 )
             if sites is not None or like is not None:
-                matrix = _placed(_as_matrix(dataset), dataset.units, sites, like, missing)
+                matrix = Matrix(dataset.with_nan, dataset.notes, sites=dataset.sites)
+                matrix = _placed(matrix, dataset.units, sites, like, missing)
                 dataset = _with_matrix(dataset, matrix, allow_missing)
             return settle(_labelled(dataset, labels, label_column, only), missing)
 
@@ -189,15 +190,8 @@ def _placed(
     return matrix if like is None else arrange(matrix, like, missing in KEPT, missing != "refuse")
 
 
-def _as_matrix(dataset: Dataset) -> Matrix:
-    values = dataset.visible
-    if dataset.known is not None and dataset.has_missing:
-        values = np.where(dataset.known, values, np.float16(np.nan))
-    return Matrix(values, dataset.notes, sites=dataset.sites)
-
-
 def _with_matrix(dataset: Dataset, matrix: Matrix, allow_missing: bool) -> Dataset:
-    """The inverse of `_as_matrix`."""
+    """The same rows, with the columns of the matrix that was made of them."""
     visible, known, *_ = to_states(matrix, dataset.units.num_colours, None, allow_missing)
     shape = dataset.image_shape if visible.shape == dataset.visible.shape else None
     return dataset._replace(

@@ -58,7 +58,7 @@ def score(
     units, image_shape = subject.model.units, subject.run.image_shape if subject.run else None
     training = None
     if data is not None:
-        data = with_guesses(subject.load(data, usual_missing(data)))
+        data = with_guesses(subject.load(data, usual_missing(data)))._replace(known=None)
         image_shape, training = data.image_shape or image_shape, data.visible
     rows = subject.training_rows(data)
     if rows is None:

@@ -82,10 +82,8 @@ def write_report(
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
     if len(data) >= _FEWEST_ROWS_TO_SCORE:
         scorer = make_scorer(model.units, sites, data, held_out, DEFAULT_SAMPLES, run.image_shape)
-        table, has_places = (
-            tabulate(scorer, [scorer.score(drawn.visible)]),
-            sites.chromosomes is not None,
-        )
+        table = tabulate(scorer, [scorer.score(drawn.visible)])
+        has_places = sites.chromosomes is not None
         shown += sections.of_scores(scorer, table, drawn.visible, has_places, unseen_rows(run))
         warnings += [f"Do not share the samples: {warning}." for warning in table.warnings]
     shown += sections.of_training(spectrum(subject), run.metrics, run.regime)

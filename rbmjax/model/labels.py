@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
-from rbmjax.model.rbm import RBM, free_energy, hidden_field
+from rbmjax.model.rbm import RBM, hidden_field
 from rbmjax.model.units import STATE_DTYPE
 
 
@@ -22,23 +22,17 @@ def given_label(model: RBM, num_labels: int, label: int) -> RBM:
     return replace(sites, hidden_bias=sites.hidden_bias + fields[label])
 
 
-def label_free_energies(
-    model: RBM, visible: Shaped[Array, "*batch sites"]
-) -> Float[Array, "*batch labels"]:
-    """F(v, label) for each label. The units beyond the sites of `visible` are the labels'.
-
-    >>> model = RBM(jnp.zeros((3, 1)), jnp.array([0.0, 1.0, 3.0]), jnp.array([-99.0]))
-    >>> print(label_free_energies(model, jnp.array([1])))
-    [-1. -3.]
-    """
-    sites = _split(model, model.num_visible - visible.shape[-1])[0]
-    return free_energy(sites, visible)[..., None] - label_scores(model, visible)
-
-
 def label_scores(
     model: RBM, visible: Shaped[Array, "*batch sites"]
 ) -> Float[Array, "*batch labels"]:
-    """ln p(label | v) up to a constant, without the large terms that all labels share."""
+    """ln p(label | v) up to a constant, without the large terms that all labels share.
+
+    The units beyond the sites of `visible` are the labels'.
+
+    >>> model = RBM(jnp.zeros((3, 1)), jnp.array([0.0, 1.0, 3.0]), jnp.array([-99.0]))
+    >>> print(label_scores(model, jnp.array([1])))
+    [1. 3.]
+    """
     sites, fields, biases = _split(model, model.num_visible - visible.shape[-1])
     field = hidden_field(sites, visible)[..., None, :]
     return biases + model.hidden_units.log_normalizer_change(field, field + fields).sum(-1)

@@ -24,7 +24,8 @@ from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.conditional import codes_of
 from rbmjax.runs.terminal import console
 from rbmjax.runs.weighting import default_weights
-from rbmjax.storage import Run, load_model, load_sites
+from rbmjax.storage import Run, load_model
+from rbmjax.storage.arrays import read_sites
 from rbmjax.storage.atomic import PathName
 from rbmjax.storage.models import History, open_history
 
@@ -219,5 +220,6 @@ def open_subject(source: ModelSource, age: int | None = None) -> Subject:
         model, sites = history.model(age), history.sites if isinstance(history, Run) else None
     else:
         assert not isinstance(source, History)
-        model, sites = load_model(source, age), load_sites(source)
+        model = load_model(source, age)
+        sites = read_sites(source, model.num_visible)
     return Subject(model, history, age, sites or Sites(model.num_visible))

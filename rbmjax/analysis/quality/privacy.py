@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from rbmjax.analysis.quality.distances import nearest_distances
 
@@ -62,7 +62,7 @@ def warnings_of(scores: Mapping[str, float], floor: Mapping[str, float], count: 
     def exceeds(name: str) -> bool:
         """Given how many both sets have, each is as likely to be of one as of the other."""
         own, usual = round(scores[name] * count), round(floor[name] * count)
-        return bool(binom.sf(own - 1, own + usual, 0.5) < _BY_CHANCE)
+        return bool(bdtrc(own - 1, own + usual, 0.5) < _BY_CHANCE)
 
     def beside(name: str, what: str) -> str:
         return f"{scores[name]:.1%} of the samples {what}, against {floor[name]:.1%} of real rows"

@@ -95,10 +95,8 @@ class Scorer:
         self.floor = self._likeness(self.others) | (self.copies.floor if self.copies else {})
         self._spacing_of_test = None
         if test is not None and self.copies is not None:
-            self._spacing_of_test, self.floor["privacy_loss"] = (
-                nearest_distances(self.others)[0],
-                0.0,
-            )
+            self._spacing_of_test = nearest_distances(self.others)[0]
+            self.floor["privacy_loss"] = 0.0
 
     def score(self, samples: np.ndarray) -> dict[str, float]:
         """Every score by its name, and the two accuracies behind `adversarial`."""
