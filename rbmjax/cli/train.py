@@ -62,6 +62,8 @@ def command(
     spacing: float | None = None,
     balance: Annotated[bool | None, Parameter(negative="--no-balance")] = None,
     conditional: bool = False,
+    local: Annotated[bool | None, Parameter(negative="--no-local")] = None,
+    stretch: int | None = None,
     check: Annotated[bool, Parameter(negative="--no-check")] = True,
     mixing: Annotated[bool, Parameter(negative="--no-mixing")] = True,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
@@ -84,7 +86,7 @@ def command(
         sweeps: Per update: measured by steered, 1 for jump, tethered and pt, 2 for ptt, else 10.
         chains: 128 for steered, as needed for tethered, the batch for cd, 200 for pt, else 500.
         batch: Rows per update. 500, but auto chooses 128.
-        rate: The rate: 0.1 for whitened, 0.01 for sgd, 0.001 for adam, 0.005 for normalized.
+        rate: 0.1 for whitened, 0.01 sgd, 0.001 adam, 0.005 normalized and 0.015 for rmsprop.
         resume: Go on with the run, with its stored settings. A larger budget extends it.
         seed: Of all random numbers. 0 by default.
         optimizer: whitened, but auto chooses normalized unless a rate is given.
@@ -109,6 +111,8 @@ def command(
         spacing: Between its windows. By default as fine as the chains allow.
         balance: Have the check correct the clusters' weights. On for auto, tethered and ptt.
         conditional: Make the labels part of the model, for classify and sample --label.
+        local: Each hidden unit sees a stretch of sites. auto chooses it for long, linked rows.
+        stretch: The sites in such a stretch. 1,000 by default.
         check: Anneal the final model for a verdict, as by default.
         mixing: Log the mixing time, which tells the regime, as by default.
         checkpoint_seconds: The time between checkpoints.
@@ -150,6 +154,8 @@ def command(
         sparsity=sparsity,
         balance=balance,
         conditional=conditional or None,
+        local=local,
+        stretch=stretch,
         settling=settling,
         centered=centered,
         averaging=averaging,

@@ -32,6 +32,7 @@ from rbmjax.storage.run_folder import write_run
 from rbmjax.training import Choice, Estimator, TrainConfig
 from rbmjax.training.checks.advice import Attempt
 from rbmjax.training.loop import count_chains
+from rbmjax.training.methods import AUTO
 
 CHECKPOINT_SECONDS = 20.0
 
@@ -108,17 +109,27 @@ def train(
 
     training = preparation.read_training(data, sample_weights, config, progress, missing, like)
     require_same_labels(like, training.dataset.sites)
+    reasons = []
     if earlier is None:
+        if initial is None and preparation.calls_for_local(config, given, training, objects):
+            reasons.append("local True: the rows are long, and their sites are linked to near ones")
+            config = replace(config, local=True)
+        elif first_model is not None and first_model.is_local and config.local is None:
+            config = replace(config, local=True)
         config = preparation.with_default_hidden(config, given, training, objects.initial)
     elif directions is None:
         objects = replace(objects, directions=earlier.directions)
-    preparation.require_room(config, training)
+    wiring = preparation.wiring_of(config, training, objects.initial)
+    preparation.require_room(config, training, wiring)
     if objects.initial is None and initial is not None:
         fitted = fit_initial(training.rows, training.components, config.num_hidden)
         objects = replace(objects, initial=fitted)
     description = describe(config, training.dataset, objects, earlier)
     if earlier is None:
         choice = preparation.choose_settings(config, given, training, objects)
+        if (count := wiring and wiring.num_hidden(training.num_sites)) not in (None, config.num_hidden):
+            reasons.append(f"num_hidden {count}: every stretch has as many")
+        choice = choice._replace(reasons=reasons + choice.reasons)
     else:
         choice = Choice(**earlier.description["choice"])
     asked, config = config, replace(config, **choice.settings)
@@ -139,7 +150,9 @@ def train(
     for reason in choice.reasons if progress else []:
         console.print(f"auto chose {reason}")
 
-    procedure = resolved.procedure and asdict(resolved.procedure)
+    # What `auto` makes is meant for equilibrium, and sweeps from the data would give copies.
+    is_replayed = resolved.procedure and not (asked.is_local and asked.method == AUTO)
+    procedure = asdict(resolved.procedure) if resolved.procedure and is_replayed else None
     description |= {"choice": choice._asdict(), "procedure": procedure}
     contents = description, training.dataset, training.index, objects.directions, objects.initial
     run = RunInMemory(*contents) if out is None else Run(Path(out))

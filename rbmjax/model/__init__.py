@@ -13,6 +13,7 @@ from rbmjax.model.gradient import (
 from rbmjax.model.mixture import Mixture, sketch
 from rbmjax.model.rbm import (
     RBM,
+    as_dense,
     energy,
     free_energy,
     free_energy_change,
@@ -25,8 +26,9 @@ from rbmjax.model.rbm import (
     visible_field,
     visible_mean,
 )
-from rbmjax.model.start import add_hidden, init_model, random_visible
+from rbmjax.model.start import add_hidden, init_local_model, init_model, random_visible
 from rbmjax.model.units import Binary, HiddenUnits, Potts, Units
+from rbmjax.model.wiring import Stretches
 
 __all__ = [
     "RBM",
@@ -35,8 +37,10 @@ __all__ = [
     "Mixture",
     "Potts",
     "Statistics",
+    "Stretches",
     "Units",
     "add_hidden",
+    "as_dense",
     "centered_gradient",
     "change_gauge",
     "energy",
@@ -48,6 +52,7 @@ __all__ = [
     "hidden_field",
     "hidden_free_energy",
     "hidden_mean",
+    "init_local_model",
     "init_model",
     "plain_gradient",
     "random_visible",

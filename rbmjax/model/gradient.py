@@ -37,7 +37,7 @@ def statistics(
     share = jnp.ones(len(v)) if sample_weights is None else jnp.asarray(sample_weights)
     share = (share / share.sum()).astype(v.dtype)
     return Statistics(
-        matmul(v.T, share[:, None] * h).reshape(model.weights.shape),
+        model.wiring.pairs(v, share[:, None] * h, model.weights.shape),
         matmul(share, v).reshape(model.visible_bias.shape),
         matmul(share, h),
     )
@@ -61,10 +61,11 @@ def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics)
     through `from_centered` before adding it to a model.
     """
     plain = plain_gradient(model, data_term, model_term)
+    wiring, shape = model.wiring, model.weights.shape
     weights = (
         plain.weights
-        - plain.visible_bias[..., None] * data_term.hidden
-        - data_term.visible[..., None] * plain.hidden_bias
+        - plain.visible_bias[..., None] * wiring.at_weights(data_term.hidden, shape)
+        - data_term.visible[..., None] * wiring.at_weights(plain.hidden_bias, shape)
     )
     return replace(plain, weights=weights)
 
@@ -82,6 +83,6 @@ def from_centered(centered: RBM, means: Statistics) -> RBM:
 def _shift(model: RBM, visible: Array, hidden: Array) -> RBM:
     return replace(
         model,
-        visible_bias=model.visible_bias + matmul(model.weights, hidden),
-        hidden_bias=model.hidden_bias + matmul(visible.ravel(), model.matrix),
+        visible_bias=model.visible_bias + model.wiring.to_site_columns(hidden, model.weights),
+        hidden_bias=model.hidden_bias + model.wiring.to_hidden(visible.ravel(), model.weights),
     )

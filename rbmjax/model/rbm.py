@@ -4,7 +4,7 @@ Every function takes states with any leading batch axes. ``*q`` in a shape is em
 visible units, and the number of colours for Potts units.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import chex
 import jax.numpy as jnp
@@ -12,9 +12,11 @@ from jax import Array
 from jaxtyping import Float, Shaped
 
 from rbmjax.core.errors import InputError
+from rbmjax.core.memory import require_memory
 from rbmjax.core.product import matmul
 from rbmjax.model.units import BINARY, HiddenUnits, Units
 from rbmjax.model.units.pytree import register_with_units
+from rbmjax.model.wiring import DENSE, Dense
 
 
 @register_with_units
@@ -23,7 +25,8 @@ class RBM:
     """p(v, h) ∝ exp(v·Wh + a·v + b·h − U(h)). A pytree whose leaves are W, a and b.
 
     The kinds of its two layers are static. The potential U is that of the `hidden_units`, and is
-    zero for binary ones.
+    zero for binary ones. With the `wiring` of a local model, `weights` holds only those that may
+    differ from zero, and `as_dense` gives the others too.
 
     >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
     >>> model.num_visible, model.num_hidden
@@ -35,6 +38,7 @@ class RBM:
     hidden_bias: Float[Array, "hidden"]
     units: Units = BINARY
     hidden_units: HiddenUnits = BINARY
+    wiring: Dense = DENSE
 
     @property
     def num_visible(self) -> int:
@@ -47,7 +51,21 @@ class RBM:
     @property
     def matrix(self) -> Float[Array, "features hidden"]:
         """W with its site and colour axes merged."""
-        return self.weights.reshape(-1, self.num_hidden)
+        return as_dense(self).weights.reshape(-1, self.num_hidden)
+
+    @property
+    def is_local(self) -> bool:
+        return self.wiring != DENSE
+
+
+def as_dense(model: RBM) -> RBM:
+    """The same law, with a column of weights for each hidden unit."""
+    if not model.is_local:
+        return model
+    size = 3.0 * model.visible_bias.nbytes * model.num_hidden
+    advice = "use sample, evaluate, impute and score, which take a local model as it is"
+    require_memory(size, "the dense form of this model", advice, InputError)
+    return replace(model, weights=model.wiring.expand(model.weights), wiring=DENSE)
 
 
 def require_binary_hidden(model: RBM, what: str) -> None:
@@ -68,12 +86,12 @@ def features(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Arra
 def hidden_field(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch h"]:
     """b + vW."""
     chex.assert_axis_dimension(visible, -1, model.num_visible)
-    return model.hidden_bias + model.units.project(visible, model.weights)
+    return model.hidden_bias + model.wiring.project(model.units, visible, model.weights)
 
 
 def visible_field(model: RBM, hidden: Shaped[Array, "*batch hidden"]) -> Array:
     """a + Wh, of shape (*batch, visible, *q)."""
-    flat = matmul(jnp.asarray(hidden).astype(model.weights.dtype), model.matrix.T)
+    flat = model.wiring.to_sites(jnp.asarray(hidden).astype(model.weights.dtype), model.weights)
     return model.visible_bias + flat.reshape(*hidden.shape[:-1], *model.visible_bias.shape)
 
 

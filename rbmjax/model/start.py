@@ -9,8 +9,9 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Shaped
 
-from rbmjax.model.rbm import RBM
+from rbmjax.model.rbm import RBM, as_dense
 from rbmjax.model.units import BINARY, HiddenUnits, Units
+from rbmjax.model.wiring import Stretches
 
 
 def init_model(
@@ -38,8 +39,26 @@ def init_model(
     return add_hidden(key, independent, mean, num_hidden, scale)
 
 
+def init_local_model(
+    key: Array,
+    data: Shaped[Array | np.ndarray, "samples visible"],
+    wiring: Stretches,
+    *,
+    sample_weights: Float[Array | np.ndarray, "samples"] | None = None,
+    units: Units = BINARY,
+    scale: float = 0.01,
+) -> RBM:
+    """`init_model` for hidden units that see stretches. The `wiring` decides how many there are."""
+    mean = _smoothed_mean(data, units, sample_weights)
+    weights = scale * jax.random.normal(key, (*mean.shape, wiring.num_slots), mean.dtype)
+    visible_bias = units.field_for(mean) - weights.sum(-1) / 2
+    hidden_bias = -wiring.to_hidden(mean.ravel(), weights)
+    return RBM(weights, visible_bias, hidden_bias, units, wiring=wiring)
+
+
 def add_hidden(key: Array, model: RBM, mean: Array, count: int, scale: float = 0.01) -> RBM:
     """`model` with `count` more hidden units, which hardly change it around the data's `mean`."""
+    model = as_dense(model)
     weights = scale * jax.random.normal(key, (*mean.shape, count), mean.dtype)
     # Zero hidden and unchanged visible biases in centred coordinates, written as plain ones.
     hidden_bias = -(mean[..., None] * weights).reshape(mean.size, count).sum(0)

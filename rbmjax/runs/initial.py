@@ -59,4 +59,6 @@ def widen(key: Array, initial: RBM, dataset: Dataset, mean: np.ndarray, num_hidd
     if initial.units.alphabet and dataset.units.alphabet not in (None, initial.units.alphabet):
         raise InputError(f"the initial model has another alphabet: {initial.units.alphabet}")
     initial = replace(initial, units=dataset.units) if dataset.units.alphabet else initial
+    if initial.is_local:
+        return initial
     return add_hidden(key, initial, jnp.asarray(mean, float), num_hidden - initial.num_hidden)

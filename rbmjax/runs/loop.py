@@ -74,7 +74,7 @@ def _chunks(trainer: Trainer, state: TrainState, keeper: Keeper) -> Iterator[Chu
             journal.dead_end = [best_age, chunk.age]
             budget.settle_early(chunk.age, best_age)
             key, age = gather((chunk.state.key, chunk.state.age))
-            state = trainer.init(key, run.model(best_age))._replace(age=age)
+            state = trainer.init(key, run.model(best_age, compact=True))._replace(age=age)
             chunk = chunk._replace(state=state)
             chunks = trainer.chunks(state, budget, donate=True, revise=revise)
         if journal.is_validating and budget.plan.phase(chunk.age) != "learning":

@@ -13,7 +13,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
 from rbmjax.data import Dataset, DataSource, Sites
 from rbmjax.data.missing import Missing
-from rbmjax.model import RBM, init_model
+from rbmjax.model import RBM, Stretches, as_dense, init_local_model, init_model
 from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.conditional import with_label_units
@@ -21,13 +21,13 @@ from rbmjax.runs.initial import widen
 from rbmjax.runs.settings import Objects, keys_of
 from rbmjax.runs.subject import read_data, usual_missing, with_guesses
 from rbmjax.runs.weighting import effective_rows, training_weights
-from rbmjax.training import Choice, TrainConfig, Trainer, TrainState, auto
+from rbmjax.training import Choice, TrainConfig, Trainer, TrainState, auto, local
 from rbmjax.training.checks.monitor import hold_out
 from rbmjax.training.config import make_optimizer, make_penalty
 from rbmjax.training.discriminative import discriminating
 from rbmjax.training.estimator import check_estimator
 from rbmjax.training.incomplete import Completed, CompletingTrainer
-from rbmjax.training.methods import CUSTOM, Resolved, resolve
+from rbmjax.training.methods import AUTO, CUSTOM, Resolved, implied_by, resolve
 from rbmjax.training.update import Penalized
 
 
@@ -109,11 +109,40 @@ def with_default_hidden(
     """Unless they are `given`, the hidden units of the initial model, or as the data suggest."""
     if "num_hidden" in given:
         return config
-    count = auto.default_hidden(training.shape, training.num_rows, config.minutes)
+    about = training.shape, training.num_rows, config.minutes
+    if config.is_local:
+        count = local.default_local_hidden(*about, config.stretch)
+    else:
+        count = auto.default_hidden(*about)
     return replace(config, num_hidden=initial.num_hidden if initial else count)
 
 
-def require_room(config: TrainConfig, training: TrainingData) -> None:
+def calls_for_local(
+    config: TrainConfig, given: dict[str, Any], training: TrainingData, objects: Objects
+) -> bool:
+    """Whether `auto` is free to choose a local model, and the data are long and locally linked."""
+    dataset = training.dataset
+    is_tied = given.keys() & {"local", "stretch", "num_hidden", "conditional", "validation"}
+    is_tied |= {"balance", "optimizer", "learning_rate"} & given.keys()
+    is_free = config.method == AUTO and not implied_by(given | objects.of_method)[1]
+    is_plain = len(training.shape) == 1 and dataset.image_shape is None
+    return is_free and is_plain and not is_tied and local.are_linked_locally(training.rows)
+
+
+def wiring_of(config: TrainConfig, training: TrainingData, initial: RBM | None) -> Stretches | None:
+    """None for a dense model."""
+    if not config.is_local:
+        return None
+    if initial is None:
+        return local.wiring_for(training.num_sites, config.num_hidden, config.stretch)
+    if not isinstance(initial.wiring, Stretches):
+        raise InputError("a local model can only start from a local one")
+    if config.stretch or config.num_hidden != initial.num_hidden:
+        raise InputError("a local model keeps the hidden units and the stretch of its initial one")
+    return initial.wiring
+
+
+def require_room(config: TrainConfig, training: TrainingData, wiring: Stretches | None) -> None:
     """Refuse a model, a batch or chains that cannot fit in memory, before any is made."""
     features, hidden = math.prod(training.shape), config.num_hidden
     dataset = training.dataset
@@ -121,7 +150,8 @@ def require_room(config: TrainConfig, training: TrainingData) -> None:
     batch = len(dataset.visible) if is_whole else config.batch_size
     # Five copies of the weights, and three numbers for each unit of a row or a chain.
     counts = {"batch": batch, "chains": config.num_chains or 0}
-    size = 20.0 * features * hidden + 12.0 * sum(counts.values()) * (features + hidden)
+    weights = features * (hidden if wiring is None else wiring.num_slots)
+    size = 20.0 * weights + 12.0 * sum(counts.values()) * (features + hidden)
     counts["hidden units"] = hidden
     largest = max(counts, key=counts.__getitem__)
     require_memory(size, "training", f"lower the {largest}", InputError)
@@ -181,11 +211,14 @@ def first_state(
 ) -> TrainState:
     model_key, train_key = keys_of(config.seed)
     dataset, count = training.dataset, config.num_hidden
-    if objects.initial is None:
-        weights, units = trainer.data.sample_weights, dataset.units
-        model = init_model(model_key, dataset.visible, count, sample_weights=weights, units=units)
+    about: dict[str, Any] = {"sample_weights": trainer.data.sample_weights, "units": dataset.units}
+    if (initial := objects.initial) is not None:
+        initial = initial if config.is_local else as_dense(initial)
+        model = widen(model_key, initial, dataset, training.components.mean, count)
+    elif (wiring := wiring_of(config, training, None)) is not None:
+        model = init_local_model(model_key, dataset.visible, wiring, **about)
     else:
-        model = widen(model_key, objects.initial, dataset, training.components.mean, count)
+        model = init_model(model_key, dataset.visible, count, **about)
     state = trainer.init(train_key, model)
     if objects.estimator or objects.kernel:
         own = state.estimator.chains if isinstance(state.estimator, Completed) else state.estimator

@@ -27,11 +27,11 @@ from rbmjax.runs.weighting import default_weights
 from rbmjax.storage import Run, load_model
 from rbmjax.storage.arrays import read_sites
 from rbmjax.storage.atomic import PathName
-from rbmjax.storage.models import History, open_history
+from rbmjax.storage.models import History, kept_model, open_history
 
 
 class Subject(NamedTuple):
-    model: RBM
+    model: RBM  # A local one is compact.
     history: History | None
     age: int | None
     sites: Sites
@@ -217,9 +217,9 @@ def open_subject(source: ModelSource, age: int | None = None) -> Subject:
         return Subject(source, None, None, Sites(source.num_visible))
     history = source if isinstance(source, History) else open_history(source)
     if history is not None:
-        model, sites = history.model(age), history.sites if isinstance(history, Run) else None
+        model, sites = kept_model(history, age), history.sites if isinstance(history, Run) else None
     else:
         assert not isinstance(source, History)
-        model = load_model(source, age)
+        model = load_model(source, age, compact=True)
         sites = read_sites(source, model.num_visible)
     return Subject(model, history, age, sites or Sites(model.num_visible))

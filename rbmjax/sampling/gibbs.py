@@ -45,8 +45,7 @@ def step(
     chex.assert_axis_dimension(state.visible, -1, model.num_visible)
     hidden_key, visible_key = jax.random.split(key)
     batch, old = state.visible.shape[:-1], columns.from_rows(state.visible)
-    field = model.hidden_bias[:, None] + model.units.project_columns(old, model.weights)
-    hidden = model.hidden_units.draw_columns(hidden_key, [field])
+    hidden = model.hidden_units.draw_columns(hidden_key, [columns.hidden_field(model, old)])
     new = model.units.draw_columns(visible_key, columns.visible_field(model, hidden))
     if clamped is not None:
         clamped = columns.from_rows(jnp.broadcast_to(clamped, state.visible.shape))

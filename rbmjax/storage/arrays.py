@@ -1,6 +1,7 @@
 """Models, profiles, couplings and samples as plain NumPy files."""
 
 from collections.abc import Iterable
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from rbmjax.data.formats.archives import DAMAGE
 from rbmjax.data.formats.limits import allowance
 from rbmjax.data.formats.npy import Arrays, read_npy
 from rbmjax.data.sites.identity import KEYS, Sites
-from rbmjax.model import RBM, require_binary_hidden
+from rbmjax.model import RBM, as_dense, require_binary_hidden
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
-from rbmjax.storage.parameters import NAMES, from_arrays
+from rbmjax.storage.parameters import NAMES, from_arrays, from_stretches
 from rbmjax.tether import Profile
 
 _PROFILE_ARRAYS = "centers", "probability", "probability_error", "directions", "stiffness"
@@ -27,9 +28,15 @@ def save_array(path: PathName, array: np.ndarray) -> None:
         np.save(file, array, allow_pickle=False)
 
 
-def write_model(path: PathName, model: RBM, sites: Sites | None = None) -> None:
+def write_model(
+    path: PathName, model: RBM, sites: Sites | None = None, compact: bool = False
+) -> None:
+    """A local model has its `stretches` noted. With `compact`, its zeros are left out."""
     require_binary_hidden(model, "a model file")
-    letters = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
+    letters: dict[str, Any] = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
+    if model.is_local:
+        letters["stretches"] = astuple(model.wiring)
+    model = model if compact else as_dense(model)
     if sites is not None and sites.count + len(sites.labels) != model.num_visible:
         raise InputError(f"the model has {model.num_visible:,} visible units, not {sites}")
     save_arrays(path, {name: getattr(model, name) for name in NAMES} | letters | _arrays(sites))
@@ -87,15 +94,19 @@ def read_arrays(path: PathName, names: Iterable[str], kind: str) -> dict[str, np
         raise InputError(f"{path} is not {kind}: {error}") from error
 
 
-def read_model(path: PathName) -> RBM:
-    arrays = read_arrays(path, (*NAMES, "alphabet"), "a run folder, an .h5 or a model .npz")
+def read_model(path: PathName, compact: bool = False) -> RBM:
+    """With `compact`, a local model keeps its wiring."""
+    names = *NAMES, "alphabet", "stretches"
+    arrays = read_arrays(path, names, "a run folder, an .h5 or a model .npz")
     if absent := [name for name in NAMES if name not in arrays]:
         raise InputError(f"{path} has no array '{absent[0]}', so it is not a model")
     try:
         letters = "".join(arrays.pop("alphabet", np.array("")).astype(str).ravel())
-        return from_arrays(**arrays, alphabet=letters)
+        build = from_stretches if "stretches" in arrays else from_arrays
+        model = build(**arrays, alphabet=letters)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
+    return model if compact else as_dense(model)
 
 
 def save_arrays(path: PathName, arrays: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Models from bare parameters: checked arrays, ±1 spins, and scikit-learn's."""
 
+from dataclasses import replace
 from typing import Any
 
 import jax.numpy as jnp
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import letters_of
-from rbmjax.model import RBM, Binary, Potts, require_binary_hidden
+from rbmjax.model import RBM, Binary, Potts, Stretches, as_dense, require_binary_hidden
 
 NAMES = "weights", "visible_bias", "hidden_bias"
 
@@ -24,6 +25,34 @@ def from_arrays(
         return RBM(w, a, b, Potts(a.shape[1], letters_of(alphabet) if alphabet else None))
     except ValueError as error:
         raise InputError(str(error)) from error
+
+
+def from_stretches(
+    weights: np.ndarray,
+    visible_bias: np.ndarray,
+    hidden_bias: np.ndarray,
+    stretches: np.ndarray,
+    alphabet: str | None = None,
+) -> RBM:
+    """A local model, from compact or dense weights and the four numbers of its `Stretches`.
+
+    Dense weights that reach beyond the stretches give a dense model.
+    """
+    if stretches.shape != (4,) or stretches.dtype.kind not in "iu" or weights.ndim < 2:
+        raise InputError("'stretches' must be four whole numbers, beside weights with two axes")
+    wiring = Stretches(*stretches.tolist())
+    fits = hidden_bias.shape == (wiring.num_hidden(len(weights)),)
+    compact = weights
+    if fits and weights.shape[-1] == len(hidden_bias):
+        members = wiring.members(len(weights))[np.arange(len(weights)) // wiring.block]
+        slots = np.expand_dims(members, tuple(range(1, weights.ndim - 1)))
+        compact = np.take_along_axis(weights, slots, -1)
+        fits = np.count_nonzero(compact) == np.count_nonzero(weights)
+    if not fits or compact.shape[-1] != wiring.num_slots:
+        return from_arrays(weights, visible_bias, hidden_bias, alphabet)
+    model = from_arrays(compact, visible_bias, np.zeros(wiring.num_slots), alphabet)
+    hidden_bias = jnp.asarray(_finite("hidden_bias", hidden_bias), float)
+    return replace(model, hidden_bias=hidden_bias, wiring=wiring)
 
 
 def from_spins(weights: ArrayLike, visible_bias: ArrayLike, hidden_bias: ArrayLike) -> RBM:
@@ -45,7 +74,7 @@ def to_spins(model: RBM) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     require_binary_hidden(model, "a model of spins")
     if model.units != Binary():
         raise InputError("only binary units are spins")
-    w, a, b = (np.asarray(getattr(model, name), float) for name in NAMES)
+    w, a, b = (np.asarray(getattr(as_dense(model), name), float) for name in NAMES)
     return w / 4, a / 2 + w.sum(1) / 4, b / 2 + w.sum(0) / 4
 
 
@@ -58,11 +87,14 @@ def from_sklearn(estimator: Any) -> RBM:
     )
 
 
+def _finite(name: str, array: np.ndarray) -> np.ndarray:
+    if array.dtype.kind not in "iuf" or not (np.abs(array) <= np.finfo("float32").max).all():
+        raise InputError(f"'{name}' holds values that are not finite numbers")
+    return array
+
+
 def _checked(*parameters: ArrayLike) -> tuple[np.ndarray, ...]:
-    w, a, b = arrays = tuple(map(np.asarray, parameters))
-    for name, array in zip(NAMES, arrays, strict=True):
-        if array.dtype.kind not in "iuf" or not (np.abs(array) <= np.finfo("float32").max).all():
-            raise InputError(f"'{name}' holds values that are not finite numbers")
+    w, a, b = arrays = tuple(map(_finite, NAMES, map(np.asarray, parameters)))
     if not (a.ndim in (1, 2) and b.ndim == 1 and w.shape == a.shape + b.shape and w.size):
         raise InputError(
             f"the shapes of weights {w.shape}, visible_bias {a.shape} and hidden_bias {b.shape} "

@@ -141,7 +141,7 @@ class Run:
     def initial(self) -> RBM | None:
         """The model that training was started from, if it was not a fresh one."""
         path = self.path / "initial.npz"
-        return read_model(path) if path.exists() else None
+        return read_model(path, compact=True) if path.exists() else None
 
     def lineage(self, age: int | None = None) -> list[int]:
         """The kept ages that led to the model of `age`, by default the last, and that age."""
@@ -151,17 +151,20 @@ class Run:
         first, end = self.log.get("dead_end") or (0, 0)
         return [x for x in ages if x <= last and not first < x <= end < last]
 
-    def model(self, age: int | None = None) -> RBM:
-        """The model after `age` updates. By default, the last one kept."""
+    def model(self, age: int | None = None, compact: bool = False) -> RBM:
+        """The model after `age` updates. By default, the last one kept.
+
+        With `compact`, a local model comes as it is stored, without the weights that are zero.
+        """
         ages = self.ages
         if not ages:
             raise InputError(f"{self.path} holds no model yet: go on training with --resume")
         if age is not None and age not in ages:
             raise InputError(f"{self.path} kept no model at age {age}. It has {ages}")
-        return read_model(self._model_path(ages[-1] if age is None else age))
+        return read_model(self._model_path(ages[-1] if age is None else age), compact)
 
     def keep_model(self, age: int, model: RBM) -> None:
-        write_model(self._model_path(age), model)
+        write_model(self._model_path(age), model, compact=True)
 
     def forget_models_after(self, age: int) -> None:
         """Remove the models that a killed run kept after its last checkpoint."""
@@ -212,7 +215,7 @@ def write_run(
     if directions is not None:
         save_array(path / "directions.npy", directions)
     if initial is not None:
-        write_model(path / "initial.npz", initial)
+        write_model(path / "initial.npz", initial, compact=True)
     make_folder(path / "models")
     return Run(path)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, Sites
-from rbmjax.model import RBM
+from rbmjax.model import RBM, as_dense
 from rbmjax.storage.run_folder import Run, describe_rows
 
 
@@ -69,10 +69,11 @@ class RunInMemory(Run):
     def initial(self) -> RBM | None:
         return self._initial
 
-    def model(self, age: int | None = None) -> RBM:
+    def model(self, age: int | None = None, compact: bool = False) -> RBM:
         if age is not None and age not in self._models:
             raise InputError(f"the run kept no model at age {age}. It has {self.ages}")
-        return jax.tree.map(jnp.array, self._models[self.ages[-1] if age is None else age])
+        model = jax.tree.map(jnp.array, self._models[self.ages[-1] if age is None else age])
+        return model if compact else as_dense(model)
 
     def keep_model(self, age: int, model: RBM) -> None:
         self._models[age] = jax.tree.map(np.array, model)  # Training reuses the model's buffers.

@@ -87,6 +87,10 @@ def decide(
     decisions: list[_Decision]
     if telling:
         decisions = [("method", method, f"the setting {telling[0]} was given")]
+    elif config.is_local:
+        why = "chains from the data teach a local model the most about a site given the others"
+        decisions = [("method", "cd", why)]
+        decisions += [x for x in _for_local(config, num_rows, observed) if x[0] not in given]
     else:
         why = "it measures how well its chains mix, and sets their sweeps, jumps and rate by that"
         decisions, sparsity = (
@@ -95,7 +99,8 @@ def decide(
         )
         decisions += [x for x in _for_steered(config, given, sparsity) if x[0] not in given]
     is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
-    may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1 and not is_sparse
+    may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
+    may_split = may_split and not (is_sparse or config.is_local)
     validates = config.validation is None and may_split and weights_per_row > _OVERFITTING
     if validates:
         why = f"with {weights_per_row:,.0f} weights per row the model can overfit"
@@ -108,6 +113,18 @@ def decide(
         {name: value for name, value, _ in decisions},
         [f"{name} {value}: {reason}" for name, value, reason in decisions],
     )
+
+
+def _for_local(config: TrainConfig, num_rows: float, observed: float) -> list[_Decision]:
+    decisions: list[_Decision] = [
+        ("num_sweeps", 1, "more would cost updates, and impute no better"),
+        ("batch_size", _QUICK_BATCH, "many quick updates learn more than few quiet ones"),
+        ("optimizer", "rmsprop", "the weights of rare variants learn as fast as the others"),
+    ]
+    if config.l1 is None:
+        why = "it holds at zero the weights that so many rows cannot tell from noise"
+        decisions.append(("sparsity", float(f"{observed**1.5 * 4 / num_rows:.2g}"), why))
+    return decisions
 
 
 def _for_steered(config: TrainConfig, given: Collection[str], sparsity: float) -> list[_Decision]:

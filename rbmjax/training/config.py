@@ -11,14 +11,14 @@ from rbmjax.core.errors import InputError, require_choice, require_count, requir
 from rbmjax.modes import Components
 from rbmjax.modes.neighbours import find_neighbours
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
-from rbmjax.training.normalized import normalized_sgd
+from rbmjax.training.normalized import normalized_sgd, warm_rmsprop
 from rbmjax.training.optimizers import penalize_weights, whitened_sgd
 from rbmjax.training.sparsity import penalize_density
 
-OptimizerName = Literal["whitened", "sgd", "adam", "normalized"]
+OptimizerName = Literal["whitened", "sgd", "adam", "normalized", "rmsprop"]
 
 DEFAULT_UPDATES = 5000
-DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.005}
+DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.005, "rmsprop": 0.015}
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
 _PENALTIES = "l1", "l2", "sparsity"
@@ -45,9 +45,9 @@ class TrainConfig:
         num_chains: 500, but 128 for `steered`, as the windows need for `tethered`, the batch for
             `cd`, and 200 on each level for `pt`.
         batch_size: Rows per update.
-        optimizer: `whitened`, `sgd`, `adam` or `normalized`. `custom` marks one that was passed as
-            an object.
-        learning_rate: 0.1, 0.01, 0.001 and 0.005 for these four.
+        optimizer: `whitened`, `sgd`, `adam`, `normalized` or `rmsprop`. `custom` marks one that
+            was passed as an object.
+        learning_rate: 0.1, 0.01, 0.001, 0.005 and 0.015 for these five.
         l2: The penalty l2 ΣW²/2. By default 2 over the number of rows.
         l1: The penalty l1 Σ|W|. By default 4 over the rows, times √q for Potts, up to 0.001.
         settling: The last share of the run, in which the rate falls to zero.
@@ -73,6 +73,9 @@ class TrainConfig:
             It is on by default for `auto`, `tethered` and `ptt`.
         conditional: Make the labels of the rows part of the model, for `classify` and to draw rows
             of one label. Rows without a label count too.
+        local: Each hidden unit sees one stretch of the sites, and a few see all. `auto` chooses it
+            for long rows of linked sites, unless the hidden units are given.
+        stretch: The sites that such a unit sees, 1,000 by default. It implies `local`.
     """
 
     method: str = AUTO
@@ -103,11 +106,13 @@ class TrainConfig:
     sparsity: float | None = None
     balance: bool | None = None
     conditional: bool | None = None
+    local: bool | None = None
+    stretch: int | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]
         counts = "num_hidden", "num_updates", "num_sweeps", "num_chains", "batch_size", "num_dims"
-        counts += "num_levels", "num_components"
+        counts += "num_levels", "num_components", "stretch"
         require_count(**{name: getattr(self, name) for name in counts})
         for name in ("minutes", "learning_rate", "stiffness", "spacing"):
             require_positive(**{name: getattr(self, name)})
@@ -132,9 +137,17 @@ class TrainConfig:
                 raise InputError(f"{name} is a share from 0 to 1, not {getattr(self, name)}")
         if self.validation and self.settling == 1:
             raise InputError("validation decides when settling begins, so settling must be below 1")
+        if self.stretch and self.local is False:
+            raise InputError("only a local model has a stretch")
+        if self.is_local and self.conditional:
+            raise InputError("labels belong to no stretch, so a local model cannot be conditional")
         for name in _PENALTIES:
             if not 0 <= (penalty := getattr(self, name) or 0) < np.inf:
                 raise InputError(f"{name} must be zero or a positive number, not {penalty}")
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.local or self.stretch)
 
 
 def make_penalty(
@@ -147,7 +160,8 @@ def make_penalty(
     `rows` are given, the sparsity goes by the neighbours of binary sites.
     """
     if config.sparsity:
-        neighbours = find_neighbours(rows) if rows is not None and mean.ndim == 1 else None
+        has_neighbours = mean.ndim == 1 and not config.is_local
+        neighbours = find_neighbours(rows) if rows is not None and has_neighbours else None
         density = penalize_density(config.sparsity, mean, neighbours)
         if not (config.l1 or config.l2):
             return density
@@ -163,4 +177,4 @@ def make_optimizer(config: TrainConfig, components: Components) -> optax.Gradien
         return whitened_sgd(components, config.num_hidden, rate)
     if config.optimizer == "normalized":
         return normalized_sgd(components, config.num_hidden, rate)
-    return {"sgd": optax.sgd, "adam": optax.adam}[config.optimizer](rate)
+    return {"sgd": optax.sgd, "adam": optax.adam, "rmsprop": warm_rmsprop}[config.optimizer](rate)

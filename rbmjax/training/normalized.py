@@ -52,6 +52,12 @@ def normalized_sgd(
     )
 
 
+def warm_rmsprop(learning_rate: float) -> optax.GradientTransformation:
+    """RMSProp with a warm-up. No direction is damped, so it suits chains that start at the data."""
+    rate = optax.linear_schedule(learning_rate / _WARM_UP, learning_rate, _WARM_UP)
+    return optax.rmsprop(rate, decay=0.99, eps=1e-5, eps_in_sqrt=False, bias_correction=True)
+
+
 def _correlated_directions(components: Components, slack: float) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvectors of the sites' correlations, as rows, and a factor for each.
 

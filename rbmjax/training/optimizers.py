@@ -77,7 +77,7 @@ def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation
 
     def penalize(gradient: RBM, model: RBM) -> RBM:
         grown, signs, _ = weight_sizes(model)
-        pull = l2 * model.weights + l1 * grown * signs.reshape(model.weights.shape)
+        pull = l2 * model.weights + (l1 * grown * signs).reshape(model.weights.shape)
         return replace(gradient, weights=gradient.weights + pull)
 
     return optax.stateless(penalize)
@@ -85,8 +85,9 @@ def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation
 
 def weight_sizes(model: RBM) -> tuple[Array, Array, Array]:
     """How far each hidden unit has grown, and the sign and norm of its weights at each site."""
-    grown = jnp.minimum(jnp.linalg.norm(model.matrix, axis=0) / 2, 1)
-    sites = model.weights.reshape(model.num_visible, -1, model.num_hidden)
+    grown = jnp.minimum(model.wiring.unit_norms(model.weights) / 2, 1)
+    sites = model.weights.reshape(model.num_visible, -1, model.weights.shape[-1])
+    grown = model.wiring.at_weights(grown, sites.shape)
     squares = (sites**2).sum(1, keepdims=True) + 1e-30
     return grown, sites * lax.rsqrt(squares), jnp.sqrt(squares)
 

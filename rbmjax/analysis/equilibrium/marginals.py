@@ -209,20 +209,20 @@ def _log_odds(model: RBM, visible: Array) -> Array:
     field, colours = hidden_field(model, visible), jnp.arange(model.units.num_colours)
     codes = model.units.embed(colours, field.dtype).reshape(len(colours), -1)
 
-    def at_site(site: tuple[Array, Array, Array]) -> Array:
-        own, weights, bias = site
-        inputs = (codes[..., None] * weights.reshape(-1, model.num_hidden)).sum(1)
+    def at_site(site: tuple[Array, ...]) -> Array:
+        number, own, weights, bias = site
+        inputs = (codes[..., None] * weights.reshape(-1, weights.shape[-1])).sum(1)
         biases = (codes * bias.ravel()).sum(1)
         # Each colour but the cell's own, for which there is nothing to compute.
         others = (own[..., None].astype(jnp.int32) + colours[1:]) % len(colours)
-        old = field[..., None, :]
+        old = model.wiring.seen_from(number, field)[..., None, :]
         new = old + inputs[others] - inputs[own][..., None, :]
         gains = model.hidden_units.log_normalizer_change(old, new).sum(-1)
         gains += biases[others] - biases[own][..., None]
         return jnp.where(others[..., None] == colours, gains[..., None], 0).sum(-2)
 
     sites = jnp.moveaxis(visible, -1, 0), model.weights, model.visible_bias
-    return jnp.moveaxis(lax.map(at_site, sites), 0, -2)
+    return jnp.moveaxis(lax.map(at_site, (jnp.arange(model.num_visible), *sites)), 0, -2)
 
 
 def _as_means(model: RBM, log_odds: np.ndarray) -> np.ndarray:

@@ -9,24 +9,25 @@ T = TypeVar("T")
 
 
 def register_with_units(cls: type[T]) -> type[T]:
-    """Register a dataclass of arrays that ends in the static `units` and `hidden_units`.
+    """Register a dataclass of arrays whose fields from `units` and `hidden_units` on are static.
 
     It differs from `jax.tree_util.register_dataclass` in one thing: if the hidden units have
     parameters of their own, these follow as further leaves.
     """
-    names = [field.name for field in fields(cls)[:-2]]  # type: ignore[arg-type]
+    every = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+    names, rest = every[: every.index("units")], every[every.index("hidden_units") + 1 :]
 
     def flatten(node: Any) -> tuple[list[tuple[GetAttrKey, Any]], tuple]:
         kind = node.hidden_units
         own = {name: getattr(kind, name) for name in kind.parameter_names}
         leaves = {name: getattr(node, name) for name in names} | own
-        static = node.units, kind.having(**dict.fromkeys(own))
+        static = node.units, kind.having(**dict.fromkeys(own)), *(getattr(node, x) for x in rest)
         return [(GetAttrKey(name), leaf) for name, leaf in leaves.items()], static
 
     def unflatten(static: tuple, children: Any) -> T:
-        (units, kind), leaves = static, list(children)
+        (units, kind, *others), leaves = static, list(children)
         own = dict(zip(kind.parameter_names, leaves[len(names) :], strict=True))
-        return cls(*leaves[: len(names)], units, kind.having(**own))  # type: ignore[call-arg]
+        return cls(*leaves[: len(names)], units, kind.having(**own), *others)  # type: ignore[call-arg]
 
     register_pytree_with_keys(cls, flatten, unflatten)
     return cls

@@ -8,7 +8,6 @@ memory, over which a loop vectorises.
 from jax import Array
 
 from rbmjax.core.devices import split
-from rbmjax.core.product import matmul
 from rbmjax.model import RBM
 
 
@@ -27,8 +26,14 @@ def by_colour(model: RBM, values: Array) -> Array:
     return values.reshape(model.num_visible, -1, values.shape[-1])
 
 
+def hidden_field(model: RBM, visible: Array) -> Array:
+    """b + vW."""
+    from_sites = model.wiring.project_columns(model.units, visible, model.weights)
+    return model.hidden_bias[:, None] + from_sites
+
+
 def visible_field(model: RBM, hidden: Array) -> list[Array]:
     """a + Wh, colour by colour."""
     weights, bias = (by_colour(model, x) for x in (model.weights, model.visible_bias[..., None]))
-    from_hidden = matmul(weights, hidden.astype(weights.dtype))
+    from_hidden = model.wiring.to_site_columns(hidden.astype(weights.dtype), weights)
     return [from_hidden[:, colour] + bias[:, colour] for colour in range(bias.shape[1])]
