@@ -1,12 +1,13 @@
 """Brute force in NumPy, against which the package is tested. It shares no arithmetic with it."""
 
 import itertools
+from dataclasses import replace
 
 import jax.numpy as jnp
 import numpy as np
 from scipy import special, stats
 
-from rbmjax.model import RBM, Binary, Potts
+from rbmjax.model import RBM, Binary, Potts, Stretches
 
 THRESHOLD = 1e-4
 
@@ -20,6 +21,13 @@ def random_model(num_visible=6, num_hidden=3, num_colours=None, scale=1.0, seed=
     hidden_bias -= weights.reshape(-1, num_hidden).sum(0) / (num_colours or 2)
     arrays = (jnp.asarray(x, float) for x in (weights, visible_bias, hidden_bias))
     return RBM(*arrays, units=Binary() if num_colours is None else Potts(num_colours))
+
+
+def local_model(num_colours=None, scale=1.0):
+    """Seven sites in blocks of two, of which the last is not full, and six hidden units."""
+    wiring = Stretches(block=2, span=2, group=1, shared=1)
+    model = random_model(7, wiring.num_slots, num_colours, scale)
+    return replace(model, hidden_bias=jnp.linspace(-1, 1, wiring.num_hidden(7)), wiring=wiring)
 
 
 def two_modes(num_visible=120, num_hidden=8, coupling=0.35, field=0.008):

@@ -9,6 +9,8 @@ from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig, ann
 from rbmjax.analysis.equilibrium.imputation import ClampingConfig, Imputed, impute
 from rbmjax.analysis.equilibrium.likelihood import Evaluation, LogPartition, evaluate, log_partition
 from rbmjax.analysis.equilibrium.marginals import ImputingConfig, Marginals, marginals
+from rbmjax.analysis.equilibrium.matched import MatchingConfig
+from rbmjax.analysis.equilibrium.plain_annealing import PlainAnnealingConfig
 from rbmjax.analysis.equilibrium.profiles import average, profile, profile_energy
 from rbmjax.analysis.equilibrium.samples import Samples, sample
 from rbmjax.analysis.equilibrium.static import Static, solve
@@ -33,8 +35,10 @@ __all__ = [
     "ImputingConfig",
     "LogPartition",
     "Marginals",
+    "MatchingConfig",
     "Mixing",
     "MixingConfig",
+    "PlainAnnealingConfig",
     "Procedure",
     "Samples",
     "ScoreTable",

@@ -39,8 +39,8 @@ def command(
 
     Args:
         model: A run folder, a model .npz or an .h5 of rbms.
-        method: auto sums exactly where that takes seconds, and anneals otherwise.
-            static is for weights of a rank up to 3.
+        method: auto sums exactly where that takes seconds, and anneals otherwise: a long local
+            model by plain-annealing. static is for weights of a rank up to 3.
         exact: Make auto sum exactly wherever it can, however long that takes. With --no-exact,
             it uses Monte Carlo for every model.
         json: Print the result as one JSON object.

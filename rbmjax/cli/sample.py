@@ -55,7 +55,8 @@ def command(
         samples: How many, or how many for each row of --clamp.
         out: The file to write: .npy, .csv, .hapt, .vcf, .vcf.gz or .fasta.
         method: auto anneals, unless an option of another method is given. static is for weights of
-            low rank. replay samples as a run of rdm, tap or cd did in training.
+            low rank. replay samples as a run of rdm, tap or cd did in training. For a long local
+            model, auto takes matched, which holds the sites at the data's frequencies.
         clamp: A data file with NaN, empty cells or X at the sites to sample. The rest is kept.
         label: Draw rows of this label, from a model that was trained with --conditional.
         json: Print the verdict as one JSON object.

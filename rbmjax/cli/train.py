@@ -83,8 +83,9 @@ def command(
         hidden: Hidden units. 100, or more as the data and the minutes allow.
         updates: The length of the run. 5,000 by default.
         minutes: The wall time of the whole command instead.
-        sweeps: Per update: measured by steered, 1 for jump, tethered and pt, 2 for ptt, else 10.
-        chains: 128 for steered, as needed for tethered, the batch for cd, 200 for pt, else 500.
+        sweeps: Per update: measured by steered, 10 for pcd, cd, rdm and tap, 2 for ptt, else 1.
+        chains: 128 for steered, as needed for tethered, the batch for cd, 200 for pt, 32 for
+            guarded, else 500.
         batch: Rows per update. 500, but auto chooses 128.
         rate: 0.1 for whitened, 0.01 sgd, 0.001 adam, 0.005 normalized and 0.015 for rmsprop.
         resume: Go on with the run, with its stored settings. A larger budget extends it.

@@ -32,7 +32,6 @@ from rbmjax.storage.run_folder import write_run
 from rbmjax.training import Choice, Estimator, TrainConfig
 from rbmjax.training.checks.advice import Attempt
 from rbmjax.training.loop import count_chains
-from rbmjax.training.methods import AUTO
 
 CHECKPOINT_SECONDS = 20.0
 
@@ -127,7 +126,7 @@ def train(
     description = describe(config, training.dataset, objects, earlier)
     if earlier is None:
         choice = preparation.choose_settings(config, given, training, objects)
-        if (count := wiring and wiring.num_hidden(training.num_sites)) not in (None, config.num_hidden):
+        if wiring and (count := wiring.num_hidden(training.num_sites)) != config.num_hidden:
             reasons.append(f"num_hidden {count}: every stretch has as many")
         choice = choice._replace(reasons=reasons + choice.reasons)
     else:
@@ -150,9 +149,7 @@ def train(
     for reason in choice.reasons if progress else []:
         console.print(f"auto chose {reason}")
 
-    # What `auto` makes is meant for equilibrium, and sweeps from the data would give copies.
-    is_replayed = resolved.procedure and not (asked.is_local and asked.method == AUTO)
-    procedure = asdict(resolved.procedure) if resolved.procedure and is_replayed else None
+    procedure = resolved.procedure and asdict(resolved.procedure)
     description |= {"choice": choice._asdict(), "procedure": procedure}
     contents = description, training.dataset, training.index, objects.directions, objects.initial
     run = RunInMemory(*contents) if out is None else Run(Path(out))

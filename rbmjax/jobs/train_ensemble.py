@@ -9,7 +9,7 @@ import numpy as np
 
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.data import DataSource
-from rbmjax.model import RBM
+from rbmjax.model import RBM, as_dense
 from rbmjax.runs import preparation
 from rbmjax.runs.settings import choose_config, gather_settings
 from rbmjax.runs.terminal import progress_bar
@@ -54,7 +54,7 @@ def train_ensemble(
     config = choose_config(given, None)
     training = preparation.read_training(data, sample_weights, config, progress)
     config = preparation.with_default_hidden(config, given, training, None)
-    preparation.require_room(config, training)
+    preparation.require_room(config, training, preparation.wiring_of(config, training, None))
     if learning_rates is not None:  # They are rates for the optimiser of the config.
         given |= {"optimizer": config.optimizer}
     choice = preparation.choose_settings(config, given, training, objects)
@@ -73,4 +73,4 @@ def train_ensemble(
     with progress_bar(progress) as show:
         for chunks in ensemble_chunks(trainer, states, plan, factors):
             show(f"{len(pairs)} models by {config.method}", chunks[0].age / plan.num_updates)
-    return [Member(*pair, chunk.model) for pair, chunk in zip(pairs, chunks, strict=True)]
+    return [Member(*pair, as_dense(chunk.model)) for pair, chunk in zip(pairs, chunks, strict=True)]

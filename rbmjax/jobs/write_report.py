@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmjax.analysis import AnnealingConfig
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.labels import with_likeliest_labels
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import InputError
@@ -24,7 +25,7 @@ from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.tether import Profile, SurveyConfig
 
-_NUM_SAMPLES, _FEWEST_ROWS_TO_SCORE = 3000, 4
+_NUM_SAMPLES, _NUM_LONG_SAMPLES, _FEWEST_ROWS_TO_SCORE = 3000, 512, 4
 
 
 class Report(NamedTuple):
@@ -51,6 +52,7 @@ def write_report(
     the training rows, as `load_data` takes them, colour the data. By default those of the run do.
     `test` are held-out rows, with which the samples' scores are compared.
     `config` is that of the profile, and its sweeps and block size are also those of the samples.
+    A long local model gets no spectrum, and a profile only if `num_dims` or `config` ask for one.
     """
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
     from rbmjax.report import page, sections
@@ -65,12 +67,16 @@ def write_report(
         check_states(bare, others)
     held_out = None if test is None else subject.weighted_rows(test)
     tags = _labels(run, labels, label_column)
-    measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
-    drawing = AnnealingConfig(num_sweeps=config.num_sweeps, block_size=config.block_size)
-    drawn = sample(subject, _NUM_SAMPLES, config=drawing, seed=seed, progress=progress)
+    measured, drawing, size = None, None, _NUM_LONG_SAMPLES
+    if not is_long(model) or num_dims or config != SurveyConfig():
+        measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
+    if not is_long(model):
+        drawing = AnnealingConfig(num_sweeps=config.num_sweeps, block_size=config.block_size)
+        size = _NUM_SAMPLES
+    drawn = sample(subject, size, config=drawing, seed=seed, progress=progress)
     sets = {f"model ({run.method})": drawn.visible}
     if run.procedure is not None:
-        replayed = sample(subject, _NUM_SAMPLES, config=run.procedure, seed=seed, progress=progress)
+        replayed = sample(subject, size, config=run.procedure, seed=seed, progress=progress)
         sets[str(run.procedure)] = replayed.visible
     sets |= compare or {}
     whole = {title: with_likeliest_labels(model, x) for title, x in sets.items()}
@@ -81,23 +87,27 @@ def write_report(
     ]
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
     if len(data) >= _FEWEST_ROWS_TO_SCORE:
-        scorer = make_scorer(model.units, sites, data, held_out, DEFAULT_SAMPLES, run.image_shape)
+        scored = min(DEFAULT_SAMPLES, size)
+        scorer = make_scorer(model.units, sites, data, held_out, scored, run.image_shape)
         table = tabulate(scorer, [scorer.score(drawn.visible)])
         has_places = sites.chromosomes is not None
         shown += sections.of_scores(scorer, table, drawn.visible, has_places, unseen_rows(run))
         warnings += [f"Do not share the samples: {warning}." for warning in table.warnings]
-    shown += sections.of_training(spectrum(subject), run.metrics, run.regime)
+    modes = None if is_long(model) else spectrum(subject)
+    shown += sections.of_training(modes, run.metrics, run.regime)
     if (regime := run.regime) and regime.name == "out of equilibrium":
         warnings.append(f"The run is {regime}")
     name = path.stem if run.path is None else run.path.resolve().name
     title = f"{name}: an RBM of {run.description['data']['name']}"
-    verdicts = {"The samples": drawn.verdict, "The profile": measured.verdict}
+    verdicts = {"The samples": drawn.verdict}
+    verdicts |= {} if measured is None else {"The profile": measured.verdict}
+    verdict = combine(*verdicts.values())
     if run.log.get("outcome"):
         verdicts = {"The training": run.verdict} | verdicts
     html = page.render_page(title, verdicts, warnings, shown, _facts(run, measured))
     with write_atomically(path) as file:
         file.write(html.encode())
-    return Report(path, combine(drawn.verdict, measured.verdict))
+    return Report(path, verdict)
 
 
 def _destination(run: Run, out: PathName | None) -> Path:
@@ -121,11 +131,11 @@ def _labels(run: Run, source: LabelSource | None, column: str | int | None) -> n
     return rows["labels"][rows["index"]] if "labels" in rows else None
 
 
-def _facts(run: Run, measured: Profile) -> dict[str, object]:
+def _facts(run: Run, measured: Profile | None) -> dict[str, object]:
     description = run.description
     rows, columns = description["data"]["shape"]
     settings = {name: x for name, x in description["settings"].items() if x is not None}
-    return {
+    facts: dict[str, object] = {
         "data": f"{description['data']['name']}, {rows:,} rows x {columns:,} columns",
         "training": f"{run.ages[-1]:,} updates in {run.log.get('seconds', 0):.0f} s",
         **settings,
@@ -133,7 +143,11 @@ def _facts(run: Run, measured: Profile) -> dict[str, object]:
             f"auto chose {what}": why
             for what, why in (x.split(": ", 1) for x in description["choice"]["reasons"])
         },
-        "profile": f"{len(measured.centers):,} windows x {measured.ensemble.num_replicas} chains, "
-        f"stiffness {measured.stiffness.max():,.0f}, "
-        f"standard error {measured.checks.noise:.3f} of the mass",
     }
+    if measured is not None:
+        facts["profile"] = (
+            f"{len(measured.centers):,} windows x {measured.ensemble.num_replicas} chains, "
+            f"stiffness {measured.stiffness.max():,.0f}, "
+            f"standard error {measured.checks.noise:.3f} of the mass"
+        )
+    return facts

@@ -13,7 +13,7 @@ from jaxtyping import Float
 
 from rbmjax.core.product import matmul
 from rbmjax.model.gradient import Statistics
-from rbmjax.model.rbm import RBM
+from rbmjax.model.rbm import RBM, as_dense
 
 MEAN_FIELD, TAP = 1, 2
 """The orders of the expansion."""
@@ -26,7 +26,7 @@ class Means(NamedTuple):
 
 def interaction(model: RBM, means: Means, order: int) -> Float[Array, "*batch"]:
     """a·m + b·n + m·Wn, and for TAP also ½ Σ Var(vW) Var(h)."""
-    m, n = means
+    model, (m, n) = as_dense(model), means
     flat = m.reshape(*n.shape[:-1], model.visible_bias.size)
     field = model.hidden_bias + matmul(flat, model.matrix)
     total = matmul(flat, model.visible_bias.ravel()) + (field * n).sum(-1)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from rbmjax.model.rbm import RBM
+from rbmjax.model.rbm import RBM, as_dense
 
 
 def change_gauge(model: RBM, reference: Float[Array, "visible colours"] | None = None) -> RBM:
@@ -22,6 +22,7 @@ def change_gauge(model: RBM, reference: Float[Array, "visible colours"] | None =
     """
     if model.units.site_shape == ():
         return model
+    model = as_dense(model)
     shares = jnp.broadcast_to(1.0 if reference is None else reference, model.visible_bias.shape)
     shares = shares / shares.sum(1, keepdims=True)
     shift = (shares[..., None] * model.weights).sum(1, keepdims=True)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
-from rbmjax.model.rbm import RBM, hidden_field
+from rbmjax.model.rbm import RBM, as_dense, hidden_field
 from rbmjax.model.units import STATE_DTYPE
 
 
@@ -40,6 +40,7 @@ def label_scores(
 
 def _split(model: RBM, num_labels: int) -> tuple[RBM, Array, Array]:
     """The model without the labels, and what each adds to the hidden fields and to −E."""
+    model = as_dense(model)
     count, codes = model.num_visible - num_labels, label_codes(jnp.arange(num_labels), num_labels)
     sites = replace(model, weights=model.weights[:count], visible_bias=model.visible_bias[:count])
     biases = model.units.embed(codes, model.weights.dtype) * model.visible_bias[count:]

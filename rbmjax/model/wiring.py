@@ -106,7 +106,10 @@ class Stretches(Dense):
 
     def members(self, num_sites: int) -> np.ndarray:
         """The hidden unit in each slot of each block."""
-        first, total = self.group * np.arange(self.num_blocks(num_sites)), self.num_hidden(num_sites)
+        first, total = (
+            self.group * np.arange(self.num_blocks(num_sites)),
+            self.num_hidden(num_sites),
+        )
         local = first[:, None] + np.arange(self.span * self.group)
         return np.hstack([local, np.tile(np.arange(total - self.shared, total), (len(local), 1))])
 
@@ -175,7 +178,9 @@ class Stretches(Dense):
     def _units(self, slots: Array) -> Array:
         """(blocks, slots, n) → (hidden, n): the sum over the blocks that a unit sees."""
         *parts, shared = jnp.split(slots, self.group * np.arange(1, self.span + 1), 1)
-        shifted = [jnp.pad(x, ((i, self.span - 1 - i), (0, 0), (0, 0))) for i, x in enumerate(parts)]
+        shifted = [
+            jnp.pad(x, ((i, self.span - 1 - i), (0, 0), (0, 0))) for i, x in enumerate(parts)
+        ]
         return jnp.concatenate([lax.collapse(sum(shifted[1:], shifted[0]), 0, 2), shared.sum(0)])
 
 

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 from rbmjax import tether
 from rbmjax.core.errors import InputError, require_positive
@@ -14,6 +16,8 @@ from rbmjax.tether.directions import (
     leading_directions,
     singular_components,
 )
+
+_SUBSPACE, _ITERATIONS = 24, 8
 
 Directions = Literal["data", "weights"] | np.ndarray
 """The data's principal components, the singular vectors of W, or (dims, visible, *q) vectors."""
@@ -37,7 +41,7 @@ def choose_directions(
     if not isinstance(source, str):
         return given_directions(model.visible_bias.shape, np.asarray(source), num_dims)
     if source == "weights" or data is None:
-        return tether.singular_directions(model.weights, num_dims)
+        return tether.singular_directions(leading_weights(model), num_dims)
     if components is not None:
         return leading_directions(components.variances, components.vectors, num_dims, "the data")
     return tether.principal_directions(model.units.embed(data), num_dims)
@@ -51,9 +55,29 @@ def list_candidates(
     if num_dims is not None or not isinstance(source, str):
         return None
     if source == "weights" or data is None:
-        return candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+        return weight_directions(model)
     embedded = model.units.embed(data)
     return candidate_directions(tether.principal_components(embedded, MAX_CHOSEN_DIMS)[1])
+
+
+def weight_directions(model: RBM) -> np.ndarray:
+    """The leading singular vectors of W, scaled."""
+    return candidate_directions(singular_components(leading_weights(model))[1][:MAX_CHOSEN_DIMS])
+
+
+def leading_weights(model: RBM) -> Array:
+    """W, or for a local model a few mixtures of its columns that have its leading singular vectors.
+
+    These come from subspace iteration, which never forms the dense matrix.
+    """
+    if not model.is_local:
+        return model.weights
+    wiring, weights = model.wiring, model.weights
+    found = np.random.default_rng(0).standard_normal((_SUBSPACE, model.num_hidden), "float32")
+    for _ in range(_ITERATIONS):
+        found = np.asarray(wiring.to_hidden(wiring.to_sites(jnp.asarray(found), weights), weights))
+        found = np.linalg.qr(found.T)[0].T
+    return wiring.to_site_columns(jnp.asarray(found.T), weights)
 
 
 def _source(data: np.ndarray | None, directions: Directions | None) -> Directions:

@@ -8,11 +8,17 @@ import numpy as np
 from jax import Array, lax
 
 from rbmjax.core.blocks import BLOCK_SIZE
-from rbmjax.core.product import matmul
 from rbmjax.core.stream import host_generator
-from rbmjax.model import RBM, hidden_free_energy, hidden_mean, sample_visible, visible_mean
+from rbmjax.model import (
+    RBM,
+    hidden_free_energy,
+    hidden_mean,
+    sample_visible,
+    visible_field,
+    visible_mean,
+)
+from rbmjax.modes.directions import weight_directions
 from rbmjax.sampling.chains import draw, relax
-from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
 
 _NUM_SWEEPS = 100
 _NUM_DESCENTS = 15
@@ -32,7 +38,7 @@ def find_modes(key: Array, model: RBM, data: np.ndarray | None) -> np.ndarray:
     A mode that none of them falls into can still be missed.
     """
     rng, (draw_key, *run_keys) = host_generator(key), jax.random.split(key, 3)
-    directions = candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+    directions = weight_directions(model)
     seeds = [draw(draw_key, model.units, _spread(rng, model, directions))]
     if data is not None:
         seeds.append(rng.choice(data, BLOCK_SIZE))
@@ -57,7 +63,7 @@ def _descend(key: Array, model: RBM, known: Array, fields: Array) -> Finds:
 
     def given(visible: Array) -> Array:
         flat = visible.reshape(len(visible), model.visible_bias.size)
-        return kind.mean(model.hidden_bias + matmul(flat, model.matrix))
+        return kind.mean(model.hidden_bias + model.wiring.to_hidden(flat, model.weights))
 
     starts = jnp.concatenate([hidden_mean(model, known), given(model.units.mean(fields))])
     hidden = lax.fori_loop(0, _NUM_DESCENTS, lambda _, h: given(visible_mean(model, h)), starts)
@@ -77,9 +83,12 @@ def _spread(rng: np.random.Generator, model: RBM, directions: np.ndarray) -> np.
     # A direction's entries are about 1/sites, so these fields are of order 2.
     tilt = 2 * model.num_visible * rng.standard_normal((7 * count, len(directions)))
     hidden = model.hidden_units.scatter(rng, 7 * count, model.num_hidden)
+    hidden = hidden.astype(weights.dtype)
     fields = [
         np.tensordot(tilt, directions, 1),
-        bias + np.tensordot(hidden.astype(weights.dtype), weights, (1, -1)),
+        visible_field(model, jnp.asarray(hidden))
+        if model.is_local
+        else bias + np.tensordot(hidden, weights, (1, -1)),
         np.zeros((2 * count, *bias.shape)),
     ]
     return np.concatenate(fields).astype(weights.dtype)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbmjax import tether
 from rbmjax.analysis import Scorer, ScoreTable, Spectrum
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.quality.genetics import GENETIC_SCORES
 from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.structure.couplings import couplings
@@ -49,7 +50,7 @@ def of_images(
 
 
 def of_sequences(model: RBM) -> Iterator[Section]:
-    if not model.units.site_shape:
+    if not model.units.site_shape or is_long(model):
         return
     yield Section(
         "Hidden units",
@@ -66,7 +67,7 @@ def of_sequences(model: RBM) -> Iterator[Section]:
 
 
 def of_equilibrium(
-    model: RBM, data: np.ndarray, sets: Sets, profile: Profile, labels: np.ndarray | None
+    model: RBM, data: np.ndarray, sets: Sets, profile: Profile | None, labels: np.ndarray | None
 ) -> Iterator[Section]:
     plane = _plane(model, profile, data)
 
@@ -78,6 +79,8 @@ def of_equilibrium(
         "Equilibrium samples should fill every cluster of the data, each with its weight.",
         plots.plot_plane(project(data), {title: project(x) for title, x in sets.items()}, labels),
     )
+    if profile is None:
+        return
     yield Section(
         "The profile",
         "The model's law along each tethered direction, with two standard errors, over the "
@@ -126,13 +129,16 @@ def of_scores(
         )
 
 
-def of_training(spectrum: Spectrum, metrics: Sets, regime: Regime | None) -> Iterator[Section]:
-    yield Section(
-        "The spectrum along training",
-        "Each singular value that leaves the bulk is a direction that the model has learnt. Its "
-        "vector turns towards a principal component, and the data spread out along it.",
-        spectra.plot_spectrum(spectrum),
-    )
+def of_training(
+    spectrum: Spectrum | None, metrics: Sets, regime: Regime | None
+) -> Iterator[Section]:
+    if spectrum is not None:
+        yield Section(
+            "The spectrum along training",
+            "Each singular value that leaves the bulk is a direction that the model has learnt. "
+            "Its vector turns towards a principal component, and the data spread out along it.",
+            spectra.plot_spectrum(spectrum),
+        )
     if regime is not None:
         caption = str(regime)
         yield Section("The regime", caption[0].upper() + caption[1:], dynamics.plot_regime(metrics))
@@ -141,8 +147,10 @@ def of_training(spectrum: Spectrum, metrics: Sets, regime: Regime | None) -> Ite
         yield Section("Training", caption, plots.plot_metrics(metrics))
 
 
-def _plane(model: RBM, measured: Profile, data: np.ndarray) -> np.ndarray:
+def _plane(model: RBM, measured: Profile | None, data: np.ndarray) -> np.ndarray:
     """Two directions. A single tethered one is joined by the data's main one across it."""
+    if measured is None:
+        return tether.principal_directions(model.units.embed(data), 2)
     if len(measured.directions) > 1:
         return measured.directions[:2]
     first, embedded = measured.directions[0], np.asarray(model.units.embed(data))

@@ -7,13 +7,15 @@ import numpy as np
 
 from rbmjax.analysis.equilibrium.annealing import QUICK
 from rbmjax.analysis.equilibrium.annealing.allowance import Timer
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.devices import gather
+from rbmjax.core.errors import LARGEST_COUNT
 from rbmjax.model import RBM
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.finish import anneal_last
 from rbmjax.runs.preparation import TrainingData
 from rbmjax.training import Chunk, find_regime, probe_mixing
-from rbmjax.training.checks.advice import REMEDIES, Attempt, advise
+from rbmjax.training.checks.advice import REMEDIES, Attempt, advise, beyond_advice
 from rbmjax.training.checks.monitor import Monitor, age_to_return_to, log_likelihoods
 from rbmjax.training.checks.outcome import Failure, examine, start_check
 from rbmjax.training.checks.structure import Structure
@@ -89,6 +91,8 @@ class Journal:
 
         def check(effort: float, timer: Timer) -> float:
             annealed = start_check(key, model, rows, effort, 1, timer).conclude()
+            if is_long(model):  # Its check ends by itself, and more time would not help it.
+                return LARGEST_COUNT
             return annealed.checks.effective_samples * annealed.is_roughly_right
 
         self._budget.try_check(model, rows, check)
@@ -136,7 +140,10 @@ class Journal:
             enough_minutes=self._budget.enough_minutes(),
         )
         kinds = [kind for kind in REMEDIES if kind in failures]
-        advice, reasons = advise(kinds[0], attempt), [failures[kind] for kind in kinds]
+        reasons = [failures[kind] for kind in kinds]
+        if (excuse := beyond_advice(kinds[0], attempt)) is not None:
+            return {"failures": kinds, "reasons": [f"{reasons[0]}. {excuse}", *reasons[1:]]}
+        advice = advise(kinds[0], attempt)
         if kinds[0] == "rounding":  # Its reason ends with advice for any job.
             reasons[0] = reasons[0].partition(": ")[0]
         reasons[0] += f". Next, {advice.action}"

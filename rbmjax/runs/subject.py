@@ -117,7 +117,9 @@ class Subject(NamedTuple):
     def trajectory(self) -> list[RBM]:
         """The models that were kept before this one."""
         kept = self.history
-        return [] if kept is None else [kept.model(age) for age in kept.lineage(self.age)[:-1]]
+        return (
+            [] if kept is None else [kept_model(kept, age) for age in kept.lineage(self.age)[:-1]]
+        )
 
     def tether(self, directions: Directions | None, num_dims: int | None) -> dict[str, Any]:
         """Those that are given, or else those that a run's training was given."""

@@ -15,7 +15,6 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Bool, Float, Int8, UInt8
 
-from rbmjax.core.product import matmul
 from rbmjax.model import RBM, free_energy_change
 from rbmjax.model.units import STATE_DTYPE
 from rbmjax.sampling import gibbs
@@ -109,7 +108,7 @@ def uncoupled(model: RBM, mean: Array | None = None) -> RBM:
     if mean is None:
         return nothing
     mean = (0.998 * mean + 0.002 / model.units.num_colours).astype(model.weights.dtype)
-    hidden_bias = model.hidden_bias + matmul(mean.ravel(), model.matrix)
+    hidden_bias = model.hidden_bias + model.wiring.to_hidden(mean.ravel(), model.weights)
     return replace(nothing, visible_bias=model.units.field_for(mean), hidden_bias=hidden_bias)
 
 

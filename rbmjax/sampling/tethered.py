@@ -22,7 +22,7 @@ from rbmjax.tether.kernel import Tether, chains_last
 
 __all__ = ["Info", "State", "Tether", "init", "step", "step_by_block", "step_by_site"]
 
-Sweep = Callable[[Array, Units, held.Layer, Array, Array, Array], held.Swept]
+Sweep = Callable[[Array, Units, held.Layer, Array | None, Array, Array], held.Swept]
 
 
 class Info(NamedTuple):
@@ -66,7 +66,7 @@ def step_by_block(
     return _step(key, model, state, tether, partial(block_sweep.sweep, num_blocks=num_blocks))
 
 
-def _sweep_for_device(key: Array, units: Units, *arrays: held.Layer | Array) -> held.Swept:
+def _sweep_for_device(key: Array, units: Units, *arrays: held.Layer | Array | None) -> held.Swept:
     by_site, by_block = (partial(module.sweep, key, units) for module in (site_sweep, block_sweep))
     return lax.platform_dependent(*arrays, cpu=by_site, default=by_block)
 
@@ -82,9 +82,12 @@ def _step(key: Array, model: RBM, state: State, tether: Tether, sweep: Sweep) ->
     old = columns.from_rows(state.visible)
     hidden_key, order_key, visible_key = jax.random.split(key, 3)
 
-    # One product gives vW and m.
     along_sites = jnp.moveaxis(directions, 0, -1)
-    both = units.project_columns(old, jnp.concatenate([model.weights, along_sites], -1))
+    if model.is_local:
+        inputs = model.wiring.project_columns(units, old, model.weights)
+        both = jnp.concatenate([inputs, units.project_columns(old, along_sites)])
+    else:  # One product gives vW and m.
+        both = units.project_columns(old, jnp.concatenate([model.weights, along_sites], -1))
     hidden_field = model.hidden_bias[:, None] + both[: model.num_hidden]
     hidden = model.hidden_units.draw_columns(hidden_key, [hidden_field])
 
@@ -92,10 +95,13 @@ def _step(key: Array, model: RBM, state: State, tether: Tether, sweep: Sweep) ->
         columns.by_colour(model, x)
         for x in (model.weights, model.visible_bias[..., None], along_sites)
     )
+    factor: Array | None = hidden
+    if model.is_local:  # Its product needs the sites in their own order.
+        weights, factor = model.wiring.to_site_columns(hidden.astype(dtype), weights), None
     layer = held.Layer(weights, bias, along_sites.swapaxes(1, 2)[..., None], old)
     order = held.visiting_order(order_key, model.num_visible)
     layer = jax.tree.map(lambda array: array[order], layer)
-    new, gap, force = sweep(visible_key, units, layer, hidden, center - both[-num_dims:], stiffness)
+    new, gap, force = sweep(visible_key, units, layer, factor, center - both[-num_dims:], stiffness)
     (expected,) = model.hidden_units.mean_columns([hidden_field])
     force += _hidden_control(model, directions, stiffness, hidden - expected)
     result = State(held.in_site_order(new, order)), Info(hidden, center - gap, force)
@@ -111,4 +117,4 @@ def _hidden_control(model: RBM, directions: Array, stiffness: Array, surprise: A
     flat = directions.reshape(len(directions), -1)
     share = 1 / model.units.num_colours
     scale = 1 / (share * (1 - share)) + stiffness * (flat**2).sum(1)
-    return matmul(matmul(flat, model.matrix) / scale[:, None], surprise)
+    return matmul(model.wiring.to_hidden(flat, model.weights) / scale[:, None], surprise)

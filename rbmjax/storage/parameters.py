@@ -51,8 +51,8 @@ def from_stretches(
     if not fits or compact.shape[-1] != wiring.num_slots:
         return from_arrays(weights, visible_bias, hidden_bias, alphabet)
     model = from_arrays(compact, visible_bias, np.zeros(wiring.num_slots), alphabet)
-    hidden_bias = jnp.asarray(_finite("hidden_bias", hidden_bias), float)
-    return replace(model, hidden_bias=hidden_bias, wiring=wiring)
+    bias = jnp.asarray(_finite("hidden_bias", hidden_bias), float)
+    return replace(model, hidden_bias=bias, wiring=wiring)
 
 
 def from_spins(weights: ArrayLike, visible_bias: ArrayLike, hidden_bias: ArrayLike) -> RBM:

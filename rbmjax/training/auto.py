@@ -89,7 +89,7 @@ def decide(
         decisions = [("method", method, f"the setting {telling[0]} was given")]
     elif config.is_local:
         why = "chains from the data teach a local model the most about a site given the others"
-        decisions = [("method", "cd", why)]
+        decisions = [("method", "guarded", why)]
         decisions += [x for x in _for_local(config, num_rows, observed) if x[0] not in given]
     else:
         why = "it measures how well its chains mix, and sets their sweeps, jumps and rate by that"
@@ -117,7 +117,6 @@ def decide(
 
 def _for_local(config: TrainConfig, num_rows: float, observed: float) -> list[_Decision]:
     decisions: list[_Decision] = [
-        ("num_sweeps", 1, "more would cost updates, and impute no better"),
         ("batch_size", _QUICK_BATCH, "many quick updates learn more than few quiet ones"),
         ("optimizer", "rmsprop", "the weights of rare variants learn as fast as the others"),
     ]

@@ -40,10 +40,10 @@ class TrainConfig:
             each site, and binary data up to three if the `minutes` allow.
         num_updates: The length of the run. 5,000 if `minutes` is not given either.
         minutes: Its length in wall time instead.
-        num_sweeps: Per update: 1 for `jump`, `tethered` and `pt`, 2 for `ptt`, 10 for the others.
-            `steered` measures how many it needs.
+        num_sweeps: Per update: 1 for `jump`, `tethered`, `pt` and `guarded`, 2 for `ptt`, 10 for
+            the others. `steered` measures how many it needs.
         num_chains: 500, but 128 for `steered`, as the windows need for `tethered`, the batch for
-            `cd`, and 200 on each level for `pt`.
+            `cd`, 32 for `guarded`, and 200 on each level for `pt`.
         batch_size: Rows per update.
         optimizer: `whitened`, `sgd`, `adam`, `normalized` or `rmsprop`. `custom` marks one that
             was passed as an object.

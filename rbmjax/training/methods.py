@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rbmjax.analysis import Procedure
 from rbmjax.core.errors import InputError
 from rbmjax.training.estimator import Estimator, Method
-from rbmjax.training.estimators import cd, jump, pcd, pt, ptt, rdm, steered, tap, tethered
+from rbmjax.training.estimators import cd, guarded, jump, pcd, pt, ptt, rdm, steered, tap, tethered
 
 METHODS: dict[str, Method] = {
     "jump": jump.METHOD,
@@ -18,6 +18,7 @@ METHODS: dict[str, Method] = {
     "rdm": rdm.METHOD,
     "tap": tap.METHOD,
     "steered": steered.METHOD,
+    "guarded": guarded.METHOD,
 }
 """Where a setting belongs to several, `auto` takes the first."""
 

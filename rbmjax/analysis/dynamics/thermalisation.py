@@ -11,9 +11,9 @@ from rbmjax.core.errors import require_positive
 from rbmjax.core.stream import host_generator
 from rbmjax.model import RBM, free_energy
 from rbmjax.model.states import check_states
+from rbmjax.modes.directions import weight_directions
 from rbmjax.sampling.chains import relax
 from rbmjax.tether import order_parameters
-from rbmjax.tether.directions import MAX_CHOSEN_DIMS, candidate_directions, singular_components
 
 _TOLERANCE = 0.3  # Deviations of an observable.
 _CHANCE = 3.4  # Standard errors, which set the tolerance if the chains are few.
@@ -44,7 +44,7 @@ def thermalisation(
     rng = host_generator(key)
     visible = rng.integers(model.units.num_colours, size=(2 * num_chains, model.num_visible))
     visible[1::2] = rng.choice(data, num_chains)
-    directions = candidate_directions(singular_components(model.weights)[1][:MAX_CHOSEN_DIMS])
+    directions = weight_directions(model)
     center = order_parameters(directions, model.units.embed(visible))[1::2].mean(0)
     noise = np.sqrt(2 / num_chains)
     tolerance = max(_TOLERANCE, _CHANCE * noise)

@@ -16,6 +16,12 @@ from rbmjax.analysis.dynamics.short_runs import Procedure
 from rbmjax.analysis.equilibrium.annealing import AnnealingConfig, anneal
 from rbmjax.analysis.equilibrium.exact_sum import is_quick, sum_exactly
 from rbmjax.analysis.equilibrium.imputation import ClampingConfig
+from rbmjax.analysis.equilibrium.matched import MatchingConfig, match
+from rbmjax.analysis.equilibrium.plain_annealing import (
+    PlainAnnealingConfig,
+    anneal_plainly,
+    is_long,
+)
 from rbmjax.analysis.equilibrium.profiles import profile
 from rbmjax.analysis.equilibrium.samples import Samples, complete, replay, run_briefly, sample
 from rbmjax.analysis.equilibrium.static import solve
@@ -70,6 +76,8 @@ METHODS = {
     "exact": Method(
         sum_exactly, None, (), ("ln Z",), suits=is_quick, has_chains=False, is_random=False
     ),
+    "matched": Method(match, MatchingConfig, ("data", "num_samples"), _SAMPLES, suits=is_long),
+    "plain-annealing": Method(anneal_plainly, PlainAnnealingConfig, suits=is_long),
     "annealing": Method(anneal, AnnealingConfig),
     "tethered": Method(profile, SurveyConfig, _TETHER, _SAMPLES),
     "tempering": Method(temper, TemperingConfig, for_samples=_OF_DRAWS),

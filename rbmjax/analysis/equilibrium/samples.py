@@ -26,10 +26,21 @@ Source = Profile | Annealed | Tempered | Static
 """A model in equilibrium, from which samples can be drawn."""
 
 
+class Matched(NamedTuple):
+    """Chains that were held at the data's frequencies."""
+
+    num_steps: int
+    tilt: float  # The deviation over the sites of the field that held them.
+
+    @property
+    def details(self) -> dict[str, object]:
+        return {"steps": self.num_steps, "tilt": self.tilt}
+
+
 class Samples(NamedTuple):
     visible: np.ndarray  # (samples, visible), uint8
     verdict: Verdict
-    source: Source | Procedure | Imputed  # What made them.
+    source: Source | Procedure | Imputed | Matched  # What made them.
 
     def __repr__(self) -> str:
         return f"{len(self.visible):,} samples of {self.visible.shape[1]:,} sites, {self.verdict}"

@@ -12,7 +12,7 @@ import numpy as np
 from rbmjax.analysis.structure.fourier import Waves, decompose
 from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.core.memory import require_memory
-from rbmjax.model import RBM, require_binary_hidden
+from rbmjax.model import RBM, as_dense, require_binary_hidden
 
 GaugeName = Literal["zero-sum", "lattice-gas"]
 Gauge = GaugeName | np.ndarray
@@ -90,7 +90,7 @@ def couplings(
     """
     require_binary_hidden(model, "the expansion into couplings")
     require_positive(max_gigabytes=max_gigabytes)
-    num_sites, num_colours = model.num_visible, model.units.num_colours
+    model, num_sites, num_colours = as_dense(model), model.num_visible, model.units.num_colours
     chosen = _by_order(sets, num_sites, model.visible_bias.size // num_sites)
     weights, visible_bias = (
         model.units.all_colours(np.asarray(x, float)) for x in (model.weights, model.visible_bias)

@@ -26,7 +26,7 @@ def sweep(
     key: Array,
     units: Units,
     layer: held.Layer,
-    hidden: Array,
+    hidden: Array | None,
     gap: Array,
     stiffness: Array,
     num_blocks: int = NUM_BLOCKS,

@@ -47,9 +47,11 @@ class Layer(NamedTuple):
     directions: Array
     values: Array
 
-    def given(self, hidden: Array, part: slice = slice(None)) -> Sites:
+    def given(self, hidden: Array | None, part: slice = slice(None)) -> Sites:
+        """Without `hidden`, the `weights` have been multiplied by it already."""
         weights, *others = (array[part] for array in self)
-        return Sites(matmul(weights, hidden.astype(weights.dtype)), *others)
+        inputs = weights if hidden is None else matmul(weights, hidden.astype(weights.dtype))
+        return Sites(inputs, *others)
 
 
 class Swept(NamedTuple):
@@ -75,7 +77,7 @@ def conditional_mean(
     return units.mean_columns(fields)
 
 
-def response(units: Units, layer: Layer, hidden: Array, stiffness: Array) -> Array:
+def response(units: Units, layer: Layer, hidden: Array | None, stiffness: Array) -> Array:
     """About αs², where s² is the variance of the untethered m given h: (dims, chains).
 
     Σ U E[v | the rest] moves with the gap as αs² r. It scales a term of zero mean, so an error in

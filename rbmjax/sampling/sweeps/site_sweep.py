@@ -21,7 +21,7 @@ Rows = tuple[list[Array], list[Array]]  # The gap and the tally of the force, di
 
 
 def sweep(
-    key: Array, units: Units, layer: held.Layer, hidden: Array, gap: Array, stiffness: Array
+    key: Array, units: Units, layer: held.Layer, hidden: Array | None, gap: Array, stiffness: Array
 ) -> held.Swept:
     """Redraw each site once, carrying the gap along.
 

@@ -15,7 +15,9 @@ from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES, TrainConfig
 from rbmjax.training.methods import AUTO, METHODS, of_methods
 from rbmjax.training.plan import ENOUGH_UPDATES
 
-STURDIER = dict.fromkeys(("cd", "rdm", "tap", "pcd", "pt", "ptt", "tethered", "jump"), AUTO)
+STURDIER = dict.fromkeys(
+    ("cd", "guarded", "rdm", "tap", "pcd", "pt", "ptt", "tethered", "jump"), AUTO
+)
 """The method to turn to when one fails. It may be `auto`. No path may lead in a circle."""
 
 _REFUSED, _MANY_UNITS = 0.01, 100  # An acceptance, and hidden units that may be the cause of it.
@@ -70,6 +72,17 @@ class Attempt(NamedTuple):
 
 def advise(failure: Failure, attempt: Attempt) -> Advice:
     return next(filter(None, (remedy(attempt) for remedy in REMEDIES[failure])))
+
+
+def beyond_advice(failure: Failure, attempt: Attempt) -> str | None:
+    """Why no other run is advised, if the run was never meant to pass this part of the check."""
+    used = attempt.used
+    if not (used.is_local and used.method == "guarded") or failure in ("rounding", "nothing"):
+        return None
+    return (
+        "That is usual for a local model, which is trained to impute. Its probabilities of missing "
+        "sites do not rest on this check, but its likelihood and its samples do"
+    )
 
 
 def _afresh(attempt: Attempt, action: str, **changes: Any) -> Advice:

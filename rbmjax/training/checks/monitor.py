@@ -7,6 +7,11 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import forward
+from rbmjax.analysis.equilibrium.plain_annealing import (
+    PlainAnnealingConfig,
+    anneal_plainly,
+    is_long,
+)
 from rbmjax.analysis.labels import marginal_free_energies
 from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import log_mean
@@ -16,6 +21,7 @@ from rbmjax.modes.mixtures import complete
 
 _MOST_ROWS = 2000
 _NUM_CHAINS, _NUM_STEPS = 512, 30
+_QUICK_AND_PLAIN = PlainAnnealingConfig(effort=1 / 16)
 _PATIENCE = 3  # Times the best age. The likelihood can rest for long before it rises again.
 _EARLIEST = 100  # Updates.
 
@@ -41,10 +47,14 @@ class Monitor:
 
     def measure(self, key: Array, model: RBM) -> dict[str, float]:
         """The log-likelihood of each set, under its name, and their shared `log_z_error`."""
-        sketch_key, anneal_key = jax.random.split(key)
-        mixture = sketch(model, *complete(sketch_key, model, self._rows), self._membership)
-        log_weights = forward(anneal_key, model, mixture, _NUM_STEPS, _NUM_CHAINS)[1]
-        log_z, error = log_mean(log_weights)
+        if is_long(model):
+            annealed = anneal_plainly(key, model, self._rows, _QUICK_AND_PLAIN)
+            log_z, error = annealed.log_z, annealed.log_z_error
+        else:
+            sketch_key, anneal_key = jax.random.split(key)
+            mixture = sketch(model, *complete(sketch_key, model, self._rows), self._membership)
+            log_weights = forward(anneal_key, model, mixture, _NUM_STEPS, _NUM_CHAINS)[1]
+            log_z, error = log_mean(log_weights)
         return log_likelihoods(model, self._sets, log_z) | {"log_z_error": error}
 
 

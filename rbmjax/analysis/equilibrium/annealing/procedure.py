@@ -26,7 +26,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.memory import require_memory
 from rbmjax.core.weights import resample
-from rbmjax.model import RBM, free_energy
+from rbmjax.model import RBM, as_dense, free_energy
 from rbmjax.model.product_mixture import ProductMixture
 from rbmjax.modes.products import add_modes, sketch_states
 from rbmjax.modes.rows import guiding_rows
@@ -91,7 +91,7 @@ class Annealing:
             "lower the block size",
             InputError,
         )
-        rows = guiding_rows(model, data)
+        model, rows = as_dense(model), guiding_rows(model, data)
         self._key, self._num_keys, self._model, self._config = key, 0, model, config
         self._left = Allowance(config.effort * BUDGET, timer)
         self._round = max(config.block_size, BLOCK_SIZE)
@@ -140,7 +140,7 @@ class Annealing:
 
     def move_to(self, model: RBM) -> None:
         """Go on with fresh chains on a nearby model. The last ones tell its components' weights."""
-        last, (mixture, route) = self._rounds[-1], self._plan
+        model, last, (mixture, route) = as_dense(model), self._rounds[-1], self._plan
         old, new = (np.asarray(jax.jit(free_energy)(x, last.visible)) for x in (self._model, model))
         moved = last._replace(log_weights=last.log_weights + old - new)
         balance = find_balance(model, mixture, moved)
