@@ -121,6 +121,8 @@ def train(
     wiring = preparation.wiring_of(config, training, objects.initial)
     preparation.require_room(config, training, wiring)
     if objects.initial is None and initial is not None:
+        if wiring is not None:
+            raise InputError("a local model can only start from a local one, not from low-rank")
         fitted = fit_initial(training.rows, training.components, config.num_hidden)
         objects = replace(objects, initial=fitted)
     description = describe(config, training.dataset, objects, earlier)

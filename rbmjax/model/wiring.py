@@ -153,7 +153,7 @@ class Stretches(Dense):
         blocks, members = self._blocks(weights), self.members(len(weights))
         count = self.num_hidden(len(weights))
         rows = jnp.zeros((*blocks.shape[:2], count), weights.dtype)
-        rows = jnp.put_along_axis(rows, members[:, None], blocks, -1, inplace=False)
+        rows = rows.at[np.arange(len(members))[:, None], :, members].set(blocks.mT)
         return _sites(rows, (*weights.shape[:-1], count))
 
     def _gather(self, columns: Array, weights: Array) -> Array:

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from rbmjax.analysis.equilibrium.local_starts import LocalStarts
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.blocks import BLOCK_SIZE, blocks
 from rbmjax.core.errors import require_positive
 from rbmjax.core.stream import host_generator
@@ -16,9 +18,10 @@ from rbmjax.model import RBM, Mixture, visible_mean
 from rbmjax.model.mixture import log_independent
 from rbmjax.model.states import Clamp
 from rbmjax.modes.mixtures import sketch_modes
-from rbmjax.sampling import jump
+from rbmjax.sampling import gibbs, jump
 
 _MOST_SWEEPS = 800
+_LOCAL_SHARE = 8  # Chains of a block for each row whose starts are sought at a time.
 _MEMORY_TOLERANCE = 0.02
 _TRUST = 0.7  # The share of the jumps that go to the modes which the clamped sites favour.
 
@@ -80,6 +83,8 @@ def impute(
     clamp.check(model)
     config = config or ClampingConfig()
     mode_key, sketch_key, pilot_key, main_key = jax.random.split(key, 4)
+    if is_long(model):
+        return _impute_locally(key, model, clamp, num_samples, LocalStarts(model, data), config)
     modes, mixture = sketch_modes(mode_key, sketch_key, model, data, config.num_components)
     rng = host_generator(key)
 
@@ -110,8 +115,42 @@ def impute(
     return Imputed(np.concatenate(parts), num_sweeps, memory)
 
 
-def favoured(model: RBM, mixture: Mixture, visible: Array, known: Array) -> jump.Proposal:
+def _impute_locally(
+    key: Array, model: RBM, clamp: Clamp, count: int, starts: LocalStarts, config: ClampingConfig
+) -> Imputed:
+    """Each sample is one of a pair of chains from the two kinds of start, which show the memory."""
+    rng, parts = host_generator(key), []
+    means: list[np.ndarray] = []
+    half = max(round(config.effort * config.num_sweeps / 2), 1)
+    size = max(config.block_size // _LOCAL_SHARE, 1)
+    for number, (index, own) in enumerate(blocks(len(clamp.known) * count, size)):
+        keys = jax.random.split(jax.random.fold_in(key, number), 3)
+        part = Clamp(clamp.visible[index // count], clamp.known[index // count])
+        visible, known = np.concatenate(starts.draw(keys[0], part, 2)), np.tile(part.known, (2, 1))
+        visible, before = _run(keys[1], model, None, visible, known, half)
+        visible, now = _run(keys[2], model, None, visible, known, half)
+        means = means or [np.asarray(before), np.asarray(now)]
+        parts.append(np.asarray(visible)[np.arange(own) + len(index) * rng.integers(2, size=own)])
+    return Imputed(np.concatenate(parts), 2 * half, _memory(*means))
+
+
+def clamped_step(
+    key: Array, model: RBM, chains: gibbs.State, proposal: jump.Proposal | None, known: Array
+) -> tuple[gibbs.State, Array]:
+    """A sweep, with a jump if there is a `proposal`, and its hidden layers."""
+    if proposal is None:
+        chains, plain = gibbs.step(key, model, chains, known)
+        return chains, plain.hidden
+    chains, info = jump.step(key, model, chains, proposal, known)
+    return chains, info.hidden
+
+
+def favoured(
+    model: RBM, mixture: Mixture | None, visible: Array, known: Array
+) -> jump.Proposal | None:
     """For each chain, jumps that go mostly to the components that fit its known sites."""
+    if mixture is None:
+        return None
     fit = mixture.log_weights + log_independent(model.units, mixture.visible_field, visible, known)
     weights = _TRUST * jax.nn.softmax(fit) + (1 - _TRUST) * jax.nn.softmax(mixture.log_weights)
     return jump.Proposal(jnp.log(weights), mixture.hidden_field)
@@ -119,14 +158,13 @@ def favoured(model: RBM, mixture: Mixture, visible: Array, known: Array) -> jump
 
 @jax.jit
 def _run(
-    key: Array, model: RBM, mixture: Mixture, visible: Array, known: Array, num_sweeps: int
+    key: Array, model: RBM, mixture: Mixture | None, visible: Array, known: Array, num_sweeps: int
 ) -> tuple[Array, Array]:
     """The last states, and the conditional means of their free sites."""
     proposal = favoured(model, mixture, visible, known)
 
     def sweep(number: Array, carry: tuple[jump.State, Array]) -> tuple[jump.State, Array]:
-        chains, info = jump.step(jax.random.fold_in(key, number), model, carry[0], proposal, known)
-        return chains, info.hidden
+        return clamped_step(jax.random.fold_in(key, number), model, carry[0], proposal, known)
 
     hidden = model.hidden_units.as_state(jnp.zeros((len(visible), model.num_hidden)))
     chains, hidden = lax.fori_loop(0, num_sweeps, sweep, (jump.State(visible), hidden))

@@ -9,7 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from rbmjax.analysis.equilibrium.imputation import favoured
+from rbmjax.analysis.equilibrium.imputation import clamped_step, favoured
+from rbmjax.analysis.equilibrium.local_starts import LocalStarts
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.blocks import BLOCK_SIZE, blocks
 from rbmjax.core.errors import InputError, require_count, require_positive
 from rbmjax.core.rounding import judge_rounding
@@ -18,9 +20,9 @@ from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM, Mixture, hidden_field, visible_mean
 from rbmjax.model.states import Clamp
 from rbmjax.modes.mixtures import sketch_modes
-from rbmjax.sampling import gibbs, jump
+from rbmjax.sampling import gibbs
 
-_FIRST_SWEEPS, _MOST_SWEEPS = 32, 1024  # Of a round.
+_FIRST_SWEEPS, _MOST_SWEEPS, _MOST_LOCAL_SWEEPS = 32, 1024, 64  # Of a round.
 _SWEEPS_PER_JUMP, _JUMPS_PER_LOOK = 4, 2  # A look at the odds costs as much as many sweeps.
 _TOLERANCE, _MOST_UNSETTLED = 2.5, 0.01  # Times the target error, and a share of the rows.
 
@@ -33,7 +35,7 @@ class ImputingConfig:
         num_chains: For each row. Half of them start from noise, and half from the model's modes.
         target_error: The sweeps double until the cells' standard errors are this small, as a root
             mean square, and those of no row are 2.5 times as large.
-        effort: They stop doubling at 1,024 times this.
+        effort: They stop doubling at 1,024 times this, or 64 times for a long local model.
         num_components: Of the mixture that proposes jumps between modes.
         block_size: Chains that run at a time. Raise it on an accelerator.
     """
@@ -89,7 +91,11 @@ def marginals(
     noise, most_sweeps = np.zeros(len(visible)), 0
     if len(holed):
         mode_key, sketch_key, key = jax.random.split(key, 3)
-        modes, mixture = sketch_modes(mode_key, sketch_key, model, data, config.num_components)
+        modes: np.ndarray | LocalStarts
+        if is_long(model):
+            modes, mixture = LocalStarts(model, data), None
+        else:
+            modes, mixture = sketch_modes(mode_key, sketch_key, model, data, config.num_components)
         size = max(config.block_size // config.num_chains, 1)
         for number, (index, own) in enumerate(blocks(len(holed), size)):
             part, rows = Clamp(visible[holed[index]], clamp.known[holed[index]]), holed[index[:own]]
@@ -118,10 +124,12 @@ def marginals(
 
 
 def _starts(
-    key: Array, model: RBM, part: Clamp, modes: np.ndarray, config: ImputingConfig
+    key: Array, model: RBM, part: Clamp, modes: np.ndarray | LocalStarts, config: ImputingConfig
 ) -> Clamp:
     """With a leading axis for the chains of each row."""
     rng, shape = host_generator(key), (config.num_chains, *part.known.shape)
+    if isinstance(modes, LocalStarts):
+        return Clamp(modes.draw(key, part, config.num_chains), np.broadcast_to(part.known, shape))
     starts = modes[rng.integers(len(modes), size=shape[:2])]
     starts[::2] = rng.integers(model.units.num_colours, size=starts[::2].shape)
     visible = np.where(part.known, part.visible, starts).astype(np.uint8)
@@ -131,7 +139,7 @@ def _starts(
 def _settle(
     key: Array,
     model: RBM,
-    mixture: Mixture,
+    mixture: Mixture | None,
     starts: Clamp,
     config: ImputingConfig,
     leave_one_out: bool,
@@ -142,6 +150,7 @@ def _settle(
     """
     visible, known = starts
     num_sweeps, count = _FIRST_SWEEPS, config.num_chains
+    most = _MOST_LOCAL_SWEEPS if mixture is None else _MOST_SWEEPS
     is_given = np.asarray(model.units.per_colour(known[0]))
     run = partial(_run, model=model, mixture=mixture, known=known, leave_one_out=leave_one_out)
     visible = run(key, visible=visible, num_sweeps=num_sweeps)[0]
@@ -158,7 +167,7 @@ def _settle(
         of_sites = (error**2).reshape(*known.shape[1:], -1).max(2)
         noise = np.sqrt(of_sites.sum(1) / (~known[0] | leave_one_out).sum(1))
         is_good = np.sqrt(np.mean(noise**2)) <= config.target_error >= noise.max() / _TOLERANCE
-        if is_good or num_sweeps >= config.effort * _MOST_SWEEPS:
+        if is_good or num_sweeps >= config.effort * most:
             return mean, error, noise, 2 * num_sweeps
         num_sweeps *= 2
 
@@ -167,7 +176,7 @@ def _settle(
 def _run(
     key: Array,
     model: RBM,
-    mixture: Mixture,
+    mixture: Mixture | None,
     visible: Array,
     known: Array,
     num_sweeps: int,
@@ -186,8 +195,8 @@ def _run(
             return (chains, carry[1] + visible_mean(model, info.hidden)), None
 
         keys = jax.random.split(jax.random.fold_in(key, number), _SWEEPS_PER_JUMP)
-        chains, info = jump.step(keys[0], model, carry[0], proposal, known)
-        return lax.scan(sweep, (chains, carry[1] + visible_mean(model, info.hidden)), keys[1:])[0]
+        chains, hidden = clamped_step(keys[0], model, carry[0], proposal, known)
+        return lax.scan(sweep, (chains, carry[1] + visible_mean(model, hidden)), keys[1:])[0]
 
     def stage(number: Array, carry: tuple) -> tuple:
         first = number * _JUMPS_PER_LOOK
