@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import rbmjax
-from experiments.harness import public_data, record, run_command
+from experiments.harness import mean_r2, public_data, record, run_command
 
 Part = Literal["populations", "digits", "missing", "copies", "chromosome"]
 
@@ -76,12 +76,6 @@ def missing(updates: int) -> None:
         verdict=str(found.verdict),
         **found.details,
     )
-
-
-def mean_r2(probability: np.ndarray, truth: np.ndarray) -> float:
-    """Over the sites. One that is constant counts as 0."""
-    x, y = probability - probability.mean(0), truth - truth.mean(0)
-    return float(((x * y).sum(0) ** 2 / ((x * x).sum(0) * (y * y).sum(0) + 1e-12)).mean())
 
 
 def copies(updates: int) -> None:

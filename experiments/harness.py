@@ -50,3 +50,9 @@ def record(experiment: str, **row: Any) -> None:
     RESULTS.mkdir(exist_ok=True)
     with (RESULTS / f"{experiment}.jsonl").open("a") as file:
         print(line, file=file)
+
+
+def mean_r2(probability: np.ndarray, truth: np.ndarray) -> float:
+    """Of imputed values, over the sites. One that is constant counts as 0."""
+    x, y = probability - probability.mean(0), truth - truth.mean(0)
+    return float(((x * y).sum(0) ** 2 / ((x * x).sum(0) * (y * y).sum(0) + 1e-12)).mean())

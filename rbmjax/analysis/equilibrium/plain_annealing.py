@@ -14,13 +14,19 @@ from jax import Array
 
 from rbmjax.analysis.equilibrium.annealing import BUDGET, Annealed
 from rbmjax.analysis.equilibrium.annealing.passes import Ends
-from rbmjax.analysis.equilibrium.annealing.result import FEWEST_SAMPLES, assess
+from rbmjax.analysis.equilibrium.annealing.result import (
+    FEWEST_SAMPLES,
+    LARGEST_GAP,
+    MOST_UNREACHED,
+    assess,
+)
 from rbmjax.core.devices import gather
 from rbmjax.core.errors import require_positive
-from rbmjax.core.estimate import effective_samples
+from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.stream import host_generator
 from rbmjax.model import RBM
 from rbmjax.modes.rows import guiding_rows
+from rbmjax.modes.search import depths
 from rbmjax.sampling import heating
 from rbmjax.sampling.chains import draw
 
@@ -103,6 +109,7 @@ class PlainAnnealing:
         return True
 
     def conclude(self) -> Annealed:
+        """Chains that miss modes make ln Z too low. It is raised to the rows' mean-field bound."""
         visible, _, log_weights = self.look(1)
         rng, weights = host_generator(self._next()), np.exp(log_weights - log_weights.max())
         count = min(len(self._blocks), 8)
@@ -112,6 +119,19 @@ class PlainAnnealing:
         if self._rows is not None:
             from_rows = self._reverse(rng.choice(self._rows, _NUM_CHAINS))
         found = assess(visible, log_weights, self._num_steps, from_ends, from_rows, _NUM_CHAINS)
+        if self._rows is not None:
+            rows = rng.choice(self._rows, 8 * _NUM_CHAINS)
+            floor = depths(self._next(), self._model, rows).max()
+            if (missed := floor - found.log_z) > 3 * log_mean(log_weights)[1] + LARGEST_GAP:
+                checks = found.checks._replace(
+                    unreached=max(found.checks.unreached, 2 * MOST_UNREACHED)
+                )
+                found = replace(
+                    found,
+                    log_weights=log_weights + missed,
+                    checks=checks,
+                    doubt=max(found.doubt, missed / 2),
+                )
         return replace(found, advice=f"--effort {4 * max(self._config.effort, 1):g}")
 
     def _share(self) -> float:

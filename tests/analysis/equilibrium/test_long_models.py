@@ -10,6 +10,7 @@ from rbmjax.analysis.equilibrium import plain_annealing
 from rbmjax.analysis.equilibrium.matched import match
 from rbmjax.analysis.equilibrium.plain_annealing import anneal_plainly
 from rbmjax.model import as_dense
+from rbmjax.model import exact as sums
 from tests.reference import THRESHOLD, Enumeration, local_model, two_modes
 
 
@@ -37,6 +38,7 @@ def test_plain_annealing_says_when_it_has_missed_a_mode(key):
     rows = (np.arange(200)[:, None] < np.full(120, 40)).astype(np.uint8)  # Few in the heavy mode.
     found = anneal_plainly(key, model, rows, PlainAnnealingConfig(num_steps=64))
     assert not found.verdict.reliable and found.log_z_error > 1
+    assert abs(found.log_z - float(sums.log_partition(model))) < 0.1
 
 
 def test_matched_samples_have_the_frequencies_of_the_data_and_say_so(key):
