@@ -9,6 +9,7 @@ from rbmjax.training.config import TrainConfig
 from rbmjax.training.ensemble import ensemble_chunks
 from rbmjax.training.estimator import Estimator, ModelTerm
 from rbmjax.training.estimators.cd import cd
+from rbmjax.training.estimators.guarded import guarded
 from rbmjax.training.estimators.jump import jump
 from rbmjax.training.estimators.pcd import pcd
 from rbmjax.training.estimators.pt import pt
@@ -54,6 +55,7 @@ __all__ = [
     "ensemble_chunks",
     "find_regime",
     "fit_low_rank",
+    "guarded",
     "hold_chains",
     "judge_training",
     "jump",
