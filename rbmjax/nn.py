@@ -39,7 +39,8 @@ class RBM(nnx.Module):
         num_visible: Sites.
         num_hidden: Hidden units.
         units: Of the sites: `Binary()` or `Potts(q)`.
-        hidden_units: Their kind, as `init_model` takes it. Parameters of its own are not trained.
+        hidden_units: Their kind, as `init_model` takes it. Its parameters are trained too, and
+            `unit_parameters` holds the logarithms of its curvatures.
         estimator: Of the model term: any of `rbmjax.training`. `pcd()` by default.
         data: Typical rows, which set the first biases and guide the estimator. Noise by default.
         rngs: The parameters come from its stream `params`, and the chains from a fork of `chains`.
@@ -70,7 +71,7 @@ class RBM(nnx.Module):
         self.hidden_bias = nnx.Param(jnp.zeros(num_hidden))
         kind, own = hidden_units.grown(num_hidden), hidden_units.parameter_names
         self.hidden_units = nnx.static(kind.having(**dict.fromkeys(own)))
-        self.unit_parameters = nnx.Dict({name: nnx.Variable(getattr(kind, name)) for name in own})
+        self.unit_parameters = nnx.Dict({name: nnx.Param(jnp.zeros(num_hidden)) for name in own})
         if data is None:
             data = pure.random_visible(self.rngs(), self.model, _NOISE_ROWS)
         check_states(self.model, rows := np.asarray(data))
@@ -84,11 +85,13 @@ class RBM(nnx.Module):
     def model(self) -> pure.RBM:
         """The parameters, for every other function of rbmjax."""
         own = {name: variable[...] for name, variable in self.unit_parameters.items()}
+        own |= {name: jnp.exp(own[name]) for name in self.hidden_units.curvature_names}
         arrays = self.weights[...], self.visible_bias[...], self.hidden_bias[...]
         return pure.RBM(*arrays, self.units, self.hidden_units.having(**own))
 
     def load(self, model: pure.RBM) -> None:
         """Take over the parameters of a model of this shape. Then `restart` the chains."""
+        model = pure.as_dense(model)
         if model.weights.shape != self.weights.shape:
             raise InputError(f"the weights are {self.weights.shape}, not {model.weights.shape}")
         if (kind := model.hidden_units.name) != self.hidden_units.name:
@@ -96,7 +99,10 @@ class RBM(nnx.Module):
         for name in ("weights", "visible_bias", "hidden_bias"):
             getattr(self, name).set_value(jnp.asarray(getattr(model, name)))
         for name, variable in self.unit_parameters.items():
-            variable.set_value(jnp.asarray(getattr(model.hidden_units, name)))
+            value = jnp.asarray(getattr(model.hidden_units, name))
+            variable.set_value(
+                jnp.log(value) if name in self.hidden_units.curvature_names else value
+            )
 
     def __call__(self, visible: ArrayLike) -> Array:
         """The means of the hidden units."""

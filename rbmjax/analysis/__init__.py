@@ -19,6 +19,8 @@ from rbmjax.analysis.quality.distances import nearest_distances, sequence_weight
 from rbmjax.analysis.quality.genetics import Genome
 from rbmjax.analysis.quality.scores import Scorer, ScoreTable, scores_in_time
 from rbmjax.analysis.structure.couplings import Couplings, SetCouplings, couplings
+from rbmjax.analysis.structure.hidden_layer import UnitReading
+from rbmjax.analysis.structure.mutations import Scan
 from rbmjax.analysis.structure.spectrum import Spectrum, spectrum
 from rbmjax.model.states import Clamp
 
@@ -41,6 +43,7 @@ __all__ = [
     "PlainAnnealingConfig",
     "Procedure",
     "Samples",
+    "Scan",
     "ScoreTable",
     "Scorer",
     "SetCouplings",
@@ -50,6 +53,7 @@ __all__ = [
     "TemperingConfig",
     "Thermalisation",
     "Time",
+    "UnitReading",
     "anneal",
     "autocorrelation",
     "average",

@@ -21,8 +21,10 @@ from rbmjax.cli import (
     low_rank,
     mixing,
     profile,
+    read_units,
     report,
     sample,
+    scan,
     score,
     spectrum,
     train,
@@ -59,6 +61,8 @@ _COMMANDS = (
     spectrum,
     couplings,
     free_energy,
+    scan,
+    read_units,
     report,
 )
 for module in _COMMANDS:

@@ -72,6 +72,7 @@ def command(
         json,
         log_likelihood=result.log_likelihood,
         log_likelihood_error=result.log_z.error,
+        row_error=result.row_error,
         log_z=result.log_z.value,
         method=result.log_z.method,
         **result.log_z.details,

@@ -35,6 +35,8 @@ def command(
     method: MethodName = "auto",
     clamp: str | None = None,
     label: str | None = None,
+    temperature: float | None = None,
+    hold: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
     json: bool = False,
     seed: int = 0,
     source: Source = Source(),
@@ -59,6 +61,8 @@ def command(
             model, auto takes matched, which holds the sites at the data's frequencies.
         clamp: A data file with NaN, empty cells or X at the sites to sample. The rest is kept.
         label: Draw rows of this label, from a model that was trained with --conditional.
+        temperature: Draw from p^(1/T). It is exact at 0.5, 0.25 and so on, and checked otherwise.
+        hold: Hidden units and their values, such as 3=1 12=0. Units count from 1.
         json: Print the verdict as one JSON object.
         seed: Of all random numbers.
     """
@@ -102,6 +106,8 @@ def command(
         config=config,
         clamp=partial,
         label=label,
+        temperature=temperature,
+        hold=_held(hold),
         devices=machine.devices,
         seed=seed,
         **order.keywords(surveying.dims),
@@ -109,6 +115,18 @@ def command(
     save_samples(out, drawn._replace(units=Potts(len(letters), letters)) if letters else drawn)
     facts = {"out": str(out), "samples": len(drawn.visible), "method": name, **drawn.source.details}
     announce(f"Wrote {out}, by {name}", drawn.verdict, json, **facts)
+
+
+def _held(texts: tuple[str, ...]) -> dict[int, float]:
+    try:
+        held = {int(unit) - 1: float(value) for unit, value in (x.split("=") for x in texts)}
+    except ValueError as error:
+        raise InputError(
+            f"--hold takes units and values such as 3=1, not {' '.join(texts)}"
+        ) from error
+    if len(held) < len(texts):
+        raise InputError("--hold names a unit twice")
+    return held
 
 
 def _alphabet(model: RBM, named: str | None) -> str:

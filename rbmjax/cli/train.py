@@ -14,6 +14,7 @@ from rbmjax.cli.options.results import print_json
 from rbmjax.data import Sites
 from rbmjax.jobs import train
 from rbmjax.jobs.train import CHECKPOINT_SECONDS
+from rbmjax.model.units import HIDDEN_KINDS
 from rbmjax.runs.hosts import is_leader
 from rbmjax.runs.sequel import next_command
 from rbmjax.runs.subject import reading_for
@@ -23,6 +24,7 @@ from rbmjax.training.config import OptimizerName
 from rbmjax.training.methods import AUTO, METHODS
 
 Method: TypeAlias = Literal[AUTO, *METHODS]  # type: ignore[valid-type]
+Kind: TypeAlias = Literal[*HIDDEN_KINDS]  # type: ignore[valid-type]
 
 
 def command(
@@ -32,6 +34,7 @@ def command(
     out: Path,
     method: Method | None = None,
     hidden: int | None = None,
+    hidden_units: Kind | None = None,
     updates: int | None = None,
     minutes: float | None = None,
     sweeps: int | None = None,
@@ -44,6 +47,7 @@ def command(
     l2: float | None = None,
     l1: float | None = None,
     sparsity: float | None = None,
+    l1_squared: float | None = None,
     settling: float | None = None,
     centered: Annotated[bool | None, Parameter(negative="--no-centered")] = None,
     averaging: float | None = None,
@@ -81,6 +85,7 @@ def command(
         out: The run folder.
         method: The estimator of the model term. By default auto chooses it and its settings.
         hidden: Hidden units. 100, or more as the data and the minutes allow.
+        hidden_units: Their kind. binary by default.
         updates: The length of the run. 5,000 by default.
         minutes: The wall time of the whole command instead.
         sweeps: Per update: measured by steered, 10 for pcd, cd, rdm and tap, 2 for ptt, else 1.
@@ -94,6 +99,7 @@ def command(
         l2: The penalty on the squared weights. By default 2 over the number of rows.
         l1: That on their absolute values. By default 4 over the rows (4√q for Potts), to 0.001.
         sparsity: That on ln(1 + |weight|), in their place. auto chooses it from the rows.
+        l1_squared: That on each unit's squared sum of |weights|, which makes units readable.
         settling: The last share of the run, in which the rate falls to zero. 0.5 by default.
         centered: Optimise in centred coordinates, as by default.
         averaging: The model is the mean over about this last share of the updates. 0 is off.
@@ -155,6 +161,8 @@ def command(
         sparsity=sparsity,
         balance=balance,
         conditional=conditional or None,
+        hidden_units=hidden_units,
+        l1_squared=l1_squared,
         local=local,
         stretch=stretch,
         settling=settling,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import get_args
+from typing import Protocol, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +21,19 @@ from rbmjax.data.options import given_options, refuse_options, units_for, unused
 from rbmjax.data.sites import Sites, of_reference
 from rbmjax.data.sites.columns import arrange
 from rbmjax.data.sites.files import SiteSource, listed_sites
-from rbmjax.data.sources import name_of, open_source
+from rbmjax.data.sources import name_of, of_samples, open_source
 from rbmjax.data.states import check_matrix, to_states
 from rbmjax.model import Binary, Units
 
-DataSource = Dataset | str | PathLike[str] | ArrayLike
+
+class Drawn(Protocol):
+    """Such as `Samples`."""
+
+    @property
+    def visible(self) -> np.ndarray: ...
+
+
+DataSource = Dataset | Drawn | str | PathLike[str] | Sequence[str] | ArrayLike
 
 
 def load_data(
@@ -54,10 +62,11 @@ def load_data(
     """Read and check data, with one row per sample. An option that would have no effect is refused.
 
     Args:
-        source: An array, a pandas frame, a sparse matrix, a file (.npy, .npz, HDF5, a table, VCF,
-            PLINK, .hapt, IDX or an alignment, also in .gz or .zip), a folder of pictures, or a name
-            in `BUILT_IN`. `register_format` adds other files. A `Dataset` is not read again, and
-            takes only the options on colours, labels, sites and missing cells.
+        source: An array, `Samples`, a list of sequences, a pandas frame, a sparse matrix, a file
+            (.npy, .npz, HDF5, a table, VCF, PLINK, .hapt, IDX or an alignment, also in .gz or
+            .zip), a folder of pictures, or a name in `BUILT_IN`. `register_format` adds other
+            files. A `Dataset` is not read again, and takes only the options on colours, labels,
+            sites and missing cells.
         num_colours: The values are colour indices from 0 up. By default they are 0/1 or ±1.
         alphabet: `protein`, `dna`, `rna`, or a dash and your own letters. Found by default.
         insertions: `drop` or `keep` lower case and dots. By default, as the file marks them.
@@ -111,6 +120,7 @@ def load_data(
     )
     of_images = given_options(size=new_shape, image_shape=stored_shape)
 
+    source = of_samples(source)
     name = source.name if isinstance(source, Dataset) else name_of(source)
     try:
         if isinstance(source, Dataset):

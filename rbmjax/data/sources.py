@@ -13,9 +13,10 @@ from scipy.sparse import issparse
 from rbmjax.core.errors import InputError
 from rbmjax.data import mnist
 from rbmjax.data.clusters import clusters
+from rbmjax.data.dataset import Dataset
 from rbmjax.data.formats import find_format, pictures, sparse, table
 from rbmjax.data.formats.archives import damage_as_bad_input, unpack
-from rbmjax.data.formats.format import Matrix
+from rbmjax.data.formats.format import DataFile, Matrix
 from rbmjax.data.formats.records import Records
 
 _CLUSTERS = {
@@ -39,7 +40,18 @@ class Reader(NamedTuple):
 def name_of(source: Any) -> str:
     if isinstance(source, str | PathLike):
         return Path(source).name
-    return "frame" if _is_frame(source) else "array"
+    return "frame" if _is_frame(source) else "sequences" if _are_sequences(source) else "array"
+
+
+def of_samples(source: Any) -> Any:
+    """The rows of `Samples`, as a `Dataset` if they know their sites. Anything else as it is."""
+    if not (hasattr(source, "visible") and hasattr(source, "verdict")):
+        return source
+    if not hasattr(source, "units"):
+        return source.visible
+    about = {"labels": source.labels, "names": source.names}
+    dataset = Dataset(source.visible, source.units, "samples", (), **about)
+    return dataset._replace(sites=source.sites, is_alignment=bool(source.units.alphabet))
 
 
 def open_source(source: Any, array: str | None = None) -> Reader:
@@ -48,6 +60,9 @@ def open_source(source: Any, array: str | None = None) -> Reader:
         return Reader("a frame", partial(table.from_frame, source), table.FORMAT.options)
     if issparse(source):
         return Reader(sparse.FORMAT.name, partial(sparse.from_sparse, source))
+    if _are_sequences(source):
+        text = "".join(f">sequence_{n}\n{x}\n" for n, x in enumerate(source, 1))
+        return _reader_of(unpack("sequences.fasta", text.encode(), None)[0], False)
     if not isinstance(source, str | PathLike):
         return Reader("an array", partial(_from_array, source))
     path = Path(source)
@@ -71,7 +86,10 @@ def read_array_or_text(path: Path) -> np.ndarray | str:
 
 def _open_file(path: Path, array: str | None) -> Reader:
     file, is_chosen = unpack(path.name, path.read_bytes(), array)
-    file = replace(file, folder=path.parent)
+    return _reader_of(replace(file, folder=path.parent), is_chosen)
+
+
+def _reader_of(file: DataFile, is_chosen: bool) -> Reader:
     with damage_as_bad_input(file.name):
         format = find_format(file)
 
@@ -102,3 +120,8 @@ def _read_built_in(name: str) -> Matrix:
 
 def _is_frame(source: Any) -> bool:
     return hasattr(source, "iloc") and hasattr(source, "columns")
+
+
+def _are_sequences(source: Any) -> bool:
+    is_flat = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+    return is_flat and len(source) > 0 and all(isinstance(x, str) for x in source)

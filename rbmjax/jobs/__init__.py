@@ -10,7 +10,9 @@ from rbmjax.jobs.impute import impute
 from rbmjax.jobs.mixing import mixing
 from rbmjax.jobs.plot import plot
 from rbmjax.jobs.profile import profile
+from rbmjax.jobs.read_units import read_units
 from rbmjax.jobs.sample import sample
+from rbmjax.jobs.scan import scan
 from rbmjax.jobs.score import score
 from rbmjax.jobs.spectrum import spectrum
 from rbmjax.jobs.train import train
@@ -34,7 +36,9 @@ __all__ = [
     "mixing",
     "plot",
     "profile",
+    "read_units",
     "sample",
+    "scan",
     "score",
     "spectrum",
     "train",

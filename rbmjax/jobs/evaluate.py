@@ -2,6 +2,7 @@
 
 from rbmjax import analysis
 from rbmjax.analysis.equilibrium import methods
+from rbmjax.analysis.equilibrium.likelihood import evaluation_of
 from rbmjax.analysis.labels import marginal_free_energies
 from rbmjax.core.devices import Devices, use_devices
 from rbmjax.data import DataSource
@@ -36,5 +37,4 @@ def evaluate(
         found = analysis.evaluate(key, subject.model, rows, method=name, config=config, **inputs)
     if not subject.sites.labels:
         return found
-    energy = float(marginal_free_energies(subject.model, held_out.visible).mean())
-    return found._replace(log_likelihood=-energy - found.log_z.value)
+    return evaluation_of(marginal_free_energies(subject.model, held_out.visible), found.log_z)

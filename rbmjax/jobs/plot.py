@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rbmjax.analysis import Couplings, Mixing, Samples, ScoreTable, Spectrum
+from rbmjax.analysis import Couplings, Mixing, Samples, Scan, ScoreTable, Spectrum, UnitReading
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, DataSource
 from rbmjax.runs.subject import read_data
@@ -13,14 +13,26 @@ from rbmjax.tether import Profile, order_parameters, principal_directions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Result = Profile | Samples | Dataset | Run | Mixing | ScoreTable | Spectrum | Couplings
+Result = (
+    Profile
+    | Samples
+    | Dataset
+    | Run
+    | Mixing
+    | ScoreTable
+    | Spectrum
+    | Couplings
+    | Scan
+    | UnitReading
+)
 
 
-def plot(result: Result, data: DataSource | None = None) -> "Figure":
+def plot(result: Result, data: DataSource | Run | None = None) -> "Figure":
     """Draw a result. In a notebook, run ``%matplotlib inline`` first; in a script, `savefig`.
 
     A profile is drawn over the histogram of `data`, if given. Samples need `data`: they are drawn
-    over its first two principal components, as a data set itself is. Labels give the colours.
+    over its first two principal components, as a data set itself is. Labels give the colours. A run
+    as `data` gives its training rows.
     `rbmjax.report` has these figures with more options, and others.
     """
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
@@ -29,7 +41,15 @@ def plot(result: Result, data: DataSource | None = None) -> "Figure":
     if data is not None and not isinstance(result, Profile | Samples):
         console.print(f"warning: data has no effect on the figure of a {type(result).__name__}")
     given = result if isinstance(result, Dataset) else None
-    if given is None and data is not None:
+    if given is None and isinstance(data, Run):
+        labels = data.rows["labels"][data.rows["index"]] if "labels" in data.rows else None
+        rows = (
+            data.data[:, : data.sites.count]
+            if data.sites and isinstance(result, Samples)
+            else data.data
+        )
+        given = Dataset(rows, data.model(compact=True).units, "the run", (), labels=labels)
+    elif given is None and data is not None and not isinstance(data, Run):
         sites = result.sites if isinstance(result, NamedSamples) else None
         given = read_data(data, like=sites if sites and sites.names is not None else None)
     if isinstance(result, Profile):
@@ -49,7 +69,9 @@ def plot(result: Result, data: DataSource | None = None) -> "Figure":
         )
         return report.plot_plane(own, {} if result is given else {"samples": other}, given.labels)
     drawers: dict[type, Any] = {
-        Run: lambda run: report.plot_metrics(run.metrics),
+        Run: report.plot_metrics,
+        Scan: report.plot_scan,
+        UnitReading: report.plot_units,
         Mixing: report.plot_mixing,
         ScoreTable: report.plot_scores,
         Spectrum: report.plot_spectrum,

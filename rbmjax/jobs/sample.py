@@ -1,19 +1,22 @@
 """Samples of a model, a file or a run in one call, by any method."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from rbmjax.analysis import Clamp
+from rbmjax.analysis import Clamp, nearest_distances
 from rbmjax.analysis.equilibrium import methods
-from rbmjax.analysis.labels import label_probabilities
+from rbmjax.analysis.labels import label_probabilities, marginal_free_energies
 from rbmjax.core.devices import Devices, use_devices
+from rbmjax.core.verdict import combine
 from rbmjax.data import Dataset, DataSource
 from rbmjax.data.labels import Label, label_text, person_of
 from rbmjax.jobs.profile import describe_round
 from rbmjax.modes.directions import Directions
+from rbmjax.runs.design import design
 from rbmjax.runs.settings import keys_of
-from rbmjax.runs.subject import ModelSource, open_subject, warn_of_idle_aids
+from rbmjax.runs.subject import ModelSource, Subject, open_subject, warn_of_idle_aids
 from rbmjax.runs.terminal import progress_bar
 from rbmjax.storage import NamedSamples
 from rbmjax.tether import Region
@@ -31,6 +34,8 @@ def sample(
     num_dims: int | None = None,
     region: Region | None = None,
     label: Label | None = None,
+    temperature: float | None = None,
+    hold: Mapping[int, float] | None = None,
     devices: Devices = None,
     age: int | None = None,
     seed: int = 0,
@@ -51,6 +56,9 @@ def sample(
         num_dims: Their number.
         region: Sample only where m̂ is in it.
         label: Draw rows of this label, from a model that was trained with `conditional`.
+        temperature: Draw from p(v)^(1/T). That is exact at 1/2, 1/3 and so on, and with Gaussian
+            hidden units. Otherwise a nearby law stands in, and the verdict says if it is too far.
+        hold: Values of hidden units, by their numbers from 0. The samples are drawn given those.
         devices: Split each block of chains among so many devices of this machine, or ``"all"``.
         age: Of one of a run folder's earlier models.
         seed: Of all random numbers.
@@ -63,6 +71,12 @@ def sample(
         subject, guide = conditional, None if rows is None else rows[:, : sites.count]
     if clamp is not None and not isinstance(clamp, Clamp):
         clamp = subject.load(clamp, "keep")
+    original, plan = subject.model, design(subject.model, None, None, None)
+    if hold or temperature is not None:
+        rows = subject.training_rows(guide)
+        plan = design(subject.model, rows, temperature, hold)
+        guide = None if rows is None else rows[:, : sites.count]
+        subject = Subject(plan.sampled, None, None, subject.sites)
     chosen = {"directions": directions, "num_dims": num_dims, "region": region, "clamp": clamp}
     given = {what: what for what, value in chosen.items() if value is not None}
     name = methods.resolve(method, "samples", subject.model, given, config)
@@ -72,18 +86,26 @@ def sample(
         show(f"sampling by {name}", None)
         inputs |= {"region": region, "on_round": lambda x: show(describe_round(x), None)}
         drawn = methods.draw(keys, subject.model, name, num_samples, config, **inputs)
-    visible = drawn.visible[:, : sites.count]
+    drawn = drawn._replace(verdict=combine(drawn.verdict, plan.judge(drawn.visible, num_samples)))
+    visible, scores, distances = drawn.visible[:, : sites.count], None, None
+    if original.units.alphabet:
+        scores = -marginal_free_energies(original, visible)
+        natural = inputs["data"] if "data" in inputs else subject.training_rows(guide)
+        if natural is not None:
+            distances = nearest_distances(visible, natural[:, : sites.count])[0].astype(int)
     labels = None if label is None else np.full(len(visible), label_text(label))
     if subject.sites.labels:
         codes = drawn.visible[:, sites.count :]
         is_valid = codes.sum(1, keepdims=True) == 1
-        codes = np.where(is_valid, codes, label_probabilities(subject.model, visible))
+        codes = np.where(is_valid, codes, label_probabilities(original, visible))
         labels = np.array(sites.labels)[codes.argmax(1)]
     return NamedSamples(visible, *drawn[1:])._replace(
         sites=replace(sites, labels=()),
         units=subject.model.units,
         names=names_of_completions(clamp, num_samples),
         labels=labels,
+        scores=scores,
+        distances=distances,
     )
 
 

@@ -115,6 +115,10 @@ def train(
             config = replace(config, local=True)
         elif first_model is not None and first_model.is_local and config.local is None:
             config = replace(config, local=True)
+        if first_model is not None and first_model.hidden_units.is_unbounded:
+            config = replace(
+                config, hidden_units=config.hidden_units or first_model.hidden_units.name
+            )
         config = preparation.with_default_hidden(config, given, training, objects.initial)
     elif directions is None:
         objects = replace(objects, directions=earlier.directions)

@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbmjax.analysis import AnnealingConfig
+from rbmjax.analysis import Annealed, AnnealingConfig, Samples, log_partition
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
-from rbmjax.analysis.labels import with_likeliest_labels
+from rbmjax.analysis.labels import marginal_free_energies, with_likeliest_labels
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict, combine
 from rbmjax.data import DataSource
 from rbmjax.data.labels import LabelSource, load_labels
 from rbmjax.jobs.profile import profile
+from rbmjax.jobs.read_units import read_units
 from rbmjax.jobs.sample import sample
 from rbmjax.jobs.spectrum import spectrum
 from rbmjax.model.states import check_states
 from rbmjax.runs.scoring import make_scorer, unseen_rows
-from rbmjax.runs.subject import open_subject
+from rbmjax.runs.settings import keys_of
+from rbmjax.runs.subject import Subject, open_subject, usual_missing, with_guesses
 from rbmjax.runs.terminal import console
 from rbmjax.storage import Run, open_run
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
@@ -55,7 +57,7 @@ def write_report(
     A long local model gets no spectrum, and a profile only if `num_dims` or `config` ask for one.
     """
     # Matplotlib is slow to import, so `import rbmjax` leaves it out.
-    from rbmjax.report import page, sections
+    from rbmjax.report import overview, page, sections
 
     run = run if isinstance(run, Run) else open_run(run)
     path, config = _destination(run, out), config or SurveyConfig()
@@ -65,6 +67,7 @@ def write_report(
     bare = subject.given(sites.labels[0]).model if sites.labels else model  # For its weights.
     for others in (compare or {}).values():
         check_states(bare, others)
+    test = None if test is None else subject.load(test, usual_missing(test))
     held_out = None if test is None else subject.weighted_rows(test)
     tags = _labels(run, labels, label_column)
     measured, drawing, size = None, None, _NUM_LONG_SAMPLES
@@ -80,8 +83,10 @@ def write_report(
         sets[str(run.procedure)] = replayed.visible
     sets |= compare or {}
     whole = {title: with_likeliest_labels(model, x) for title, x in sets.items()}
+    reading = read_units(subject)._replace(labels=tags)
     shown = [
         *sections.of_images(bare, data[:, :count], sets, run.image_shape),
+        *sections.of_units(reading),
         *sections.of_sequences(bare),
         *sections.of_equilibrium(model, data, whole, measured, tags),
     ]
@@ -104,10 +109,24 @@ def write_report(
     verdict = combine(*verdicts.values())
     if run.log.get("outcome"):
         verdicts = {"The training": run.verdict} | verdicts
-    html = page.render_page(title, verdicts, warnings, shown, _facts(run, measured))
+    plain = None if test is None else with_guesses(test).visible
+    log_z, error = _log_z(subject, drawn, seed)
+    likelihoods = (
+        -marginal_free_energies(model, data[:, :count] if plain is None else plain) - log_z
+    )
+    top = overview.overview(reading, data[:, :count], drawn.visible, plain, likelihoods, error)
+    html = page.render_page(title, verdicts, warnings, shown, _facts(run, measured), top)
     with write_atomically(path) as file:
         file.write(html.encode())
     return Report(path, verdict)
+
+
+def _log_z(subject: Subject, drawn: Samples, seed: int) -> tuple[float, float]:
+    """With its error. The annealing of the samples has it, if they came from one."""
+    if isinstance(drawn.source, Annealed):
+        return drawn.source.log_z, drawn.source.log_z_error
+    found = log_partition(keys_of(seed)[0], subject.model, subject.training_rows(None))
+    return found.value, found.error
 
 
 def _destination(run: Run, out: PathName | None) -> Path:

@@ -1,6 +1,7 @@
 """What an RBM is: units, parameters, energies, conditionals and statistics, as pure functions."""
 
 from rbmjax.model import exact, expansion
+from rbmjax.model.design import at_temperature, given_hidden
 from rbmjax.model.gauge import change_gauge
 from rbmjax.model.gradient import (
     Statistics,
@@ -27,20 +28,24 @@ from rbmjax.model.rbm import (
     visible_mean,
 )
 from rbmjax.model.start import add_hidden, init_local_model, init_model, random_visible
-from rbmjax.model.units import Binary, HiddenUnits, Potts, Units
+from rbmjax.model.units import Binary, DReLU, Gaussian, HiddenUnits, Potts, ReLU, Units
 from rbmjax.model.wiring import Stretches
 
 __all__ = [
     "RBM",
     "Binary",
+    "DReLU",
+    "Gaussian",
     "HiddenUnits",
     "Mixture",
     "Potts",
+    "ReLU",
     "Statistics",
     "Stretches",
     "Units",
     "add_hidden",
     "as_dense",
+    "at_temperature",
     "centered_gradient",
     "change_gauge",
     "energy",
@@ -49,6 +54,7 @@ __all__ = [
     "free_energy",
     "free_energy_change",
     "from_centered",
+    "given_hidden",
     "hidden_field",
     "hidden_free_energy",
     "hidden_mean",

@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxtyping import Float, Shaped
 
 from rbmjax.core.stream import pick, uniform
-from rbmjax.model.gradient import Statistics
+from rbmjax.model.gradient import Statistics, as_statistics
 from rbmjax.model.rbm import (
     RBM,
     free_energy,
@@ -67,7 +67,7 @@ def log_likelihood(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Floa
 def model_statistics(model: RBM) -> Statistics:
     """The model term of the gradient, which is the derivative of ln Z."""
     slope = jax.grad(log_partition)(model)
-    return Statistics(slope.weights, slope.visible_bias, slope.hidden_bias)
+    return as_statistics(slope)
 
 
 @partial(jax.jit, static_argnames="num_samples")

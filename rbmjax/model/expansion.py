@@ -12,7 +12,7 @@ from jax import Array
 from jaxtyping import Float
 
 from rbmjax.core.product import matmul
-from rbmjax.model.gradient import Statistics
+from rbmjax.model.gradient import Statistics, as_statistics
 from rbmjax.model.rbm import RBM, as_dense
 
 MEAN_FIELD, TAP = 1, 2
@@ -55,4 +55,4 @@ def log_partition(model: RBM, means: Means, order: int = TAP) -> Float[Array, "*
 def statistics(model: RBM, means: Means, order: int = TAP) -> Statistics:
     """The model term, averaged over the batch. For binary TAP, ⟨vh⟩ = mn + W (m − m²)(n − n²)."""
     slope = jax.grad(lambda model: jnp.mean(interaction(model, means, order)))(model)
-    return Statistics(slope.weights, slope.visible_bias, slope.hidden_bias)
+    return as_statistics(slope)

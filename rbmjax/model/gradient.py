@@ -14,8 +14,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
 
+from rbmjax.core.extended import Extended
 from rbmjax.core.product import matmul
-from rbmjax.model.rbm import RBM, features, hidden_mean
+from rbmjax.model.rbm import RBM, features, hidden_field, hidden_mean
 
 
 class Statistics(NamedTuple):
@@ -24,6 +25,28 @@ class Statistics(NamedTuple):
     pairs: Float[Array, "visible *q hidden"]
     visible: Float[Array, "visible *q"]
     hidden: Float[Array, "hidden"]
+
+
+class KindStatistics(Extended, Statistics):
+    """For hidden units with parameters, `of_kind` has the mean derivative of −F by each."""
+
+    of_kind: tuple[Array, ...] = ()
+
+
+jax.tree_util.register_pytree_node(
+    KindStatistics,
+    lambda found: ((*found, found.of_kind), None),
+    lambda _, parts: KindStatistics(*parts[:-1])._replace(of_kind=parts[-1]),
+)
+
+
+def as_statistics(slope: RBM) -> Statistics:
+    """From the derivative of a mean of −F, or of ln Z."""
+    arrays, kind = (slope.weights, slope.visible_bias, slope.hidden_bias), slope.hidden_units
+    if not kind.parameter_names:
+        return Statistics(*arrays)
+    own = tuple(getattr(kind, name) for name in kind.parameter_names)
+    return KindStatistics(*arrays)._replace(of_kind=own)
 
 
 def statistics(
@@ -36,22 +59,34 @@ def statistics(
     v, h = features(model, visible), hidden_mean(model, visible)
     share = jnp.ones(len(v)) if sample_weights is None else jnp.asarray(sample_weights)
     share = (share / share.sum()).astype(v.dtype)
-    return Statistics(
+    found = Statistics(
         model.wiring.pairs(v, share[:, None] * h, model.weights.shape),
         matmul(share, v).reshape(model.visible_bias.shape),
         matmul(share, h),
     )
+    if not (names := model.hidden_units.parameter_names):
+        return found
+    field, kind = hidden_field(model, visible), model.hidden_units
+
+    def gain(own: tuple[Array, ...]) -> Array:
+        units = kind.having(**dict(zip(names, own, strict=True)))
+        return matmul(share, units.log_normalizer(field)).sum()
+
+    slopes = jax.grad(gain)(tuple(getattr(kind, name) for name in names))
+    return KindStatistics(*found)._replace(of_kind=slopes)
 
 
 def plain_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
     """The derivative of the mean log-likelihood by (W, a, b): data term minus model term.
 
-    The statistics say nothing of the hidden units' own parameters, if they have any. Those get
-    zero here, and their gradient from `jax.grad` of `free_energy`.
+    Any parameters of the hidden units get theirs too, or zero from a plain `Statistics`.
     """
     pairs, visible, hidden = (d - m for d, m in zip(data_term, model_term, strict=True))
     zeros = jax.tree.map(jnp.zeros_like, model)
-    return replace(zeros, weights=pairs, visible_bias=visible, hidden_bias=hidden)
+    kind, own = zeros.hidden_units, (getattr(x, "of_kind", ()) for x in (data_term, model_term))
+    slopes = {name: d - m for name, d, m in zip(kind.parameter_names, *own, strict=False)}
+    gradient = replace(zeros, weights=pairs, visible_bias=visible, hidden_bias=hidden)
+    return replace(gradient, hidden_units=kind.having(**slopes))
 
 
 def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:

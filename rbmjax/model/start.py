@@ -47,13 +47,15 @@ def init_local_model(
     sample_weights: Float[Array | np.ndarray, "samples"] | None = None,
     units: Units = BINARY,
     scale: float = 0.01,
+    hidden_units: HiddenUnits = BINARY,
 ) -> RBM:
     """`init_model` for hidden units that see stretches. The `wiring` decides how many there are."""
     mean = _smoothed_mean(data, units, sample_weights)
     weights = scale * jax.random.normal(key, (*mean.shape, wiring.num_slots), mean.dtype)
-    visible_bias = units.field_for(mean) - weights.sum(-1) / 2
     hidden_bias = -wiring.to_hidden(mean.ravel(), weights)
-    return RBM(weights, visible_bias, hidden_bias, units, wiring=wiring)
+    kind = hidden_units.grown(len(hidden_bias))
+    shift = wiring.to_site_columns(kind.mean(jnp.zeros_like(hidden_bias)), weights)
+    return RBM(weights, units.field_for(mean) - shift, hidden_bias, units, kind, wiring)
 
 
 def add_hidden(key: Array, model: RBM, mean: Array, count: int, scale: float = 0.01) -> RBM:

@@ -4,9 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rbmjax.analysis import Couplings
+from rbmjax.report.of_runs import taking_runs
 from rbmjax.report.style import ACCENT_COLOUR, MODEL_COLOUR
 
 
+@taking_runs
 def plot_contacts(
     couplings: Couplings,
     separation: int = 0,

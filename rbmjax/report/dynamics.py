@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from rbmjax.analysis import Mixing, ScoreTable, Time
 from rbmjax.core.errors import InputError
+from rbmjax.report.of_runs import taking_runs
 from rbmjax.report.style import (
     ACCENT_COLOUR,
     DATA_COLOUR,
@@ -17,6 +18,7 @@ from rbmjax.report.style import (
 )
 
 
+@taking_runs
 def plot_mixing(mixing: Mixing) -> Figure:
     """The autocorrelation with two standard errors, and the approach of the two starts."""
     figure, (decay, energy, gaps) = panels(3)
@@ -40,6 +42,7 @@ def plot_mixing(mixing: Mixing) -> Figure:
     return figure
 
 
+@taking_runs
 def plot_regime(metrics: Mapping[str, np.ndarray]) -> Figure:
     """The mixing time that a run logged, beside its sweeps per update."""
     figure, (panel,) = panels(1)
@@ -71,6 +74,7 @@ def draw_times(
     panel.set(xlabel="updates", ylabel="sweeps (△ at least)", xscale="log", yscale="log")
 
 
+@taking_runs
 def plot_scores(tables: ScoreTable | Mapping[str, ScoreTable]) -> Figure:
     """Every score against sampling time, over the floor. Several tables share the panels."""
     tables = {"": tables} if isinstance(tables, ScoreTable) else tables

@@ -41,11 +41,11 @@ def group_by_label(labels: np.ndarray | None, count: int, plain: str) -> Groups:
     shown = np.sort(np.argsort(-sizes, kind="stable")[: len(_PALETTE)])
     number = np.full(len(names), len(shown))
     number[shown] = np.arange(len(shown))
-    texts = [_shorten(str(name)) for name in names[shown]]
+    texts = [shorten(str(name)) for name in names[shown]]
     if rest := len(names) - len(shown):
         return Groups(number[of_rows], [*_PALETTE, plain], [*texts, f"{rest:,} others"])
     return Groups(number[of_rows], _PALETTE[: len(shown)], texts)
 
 
-def _shorten(name: str) -> str:
+def shorten(name: str) -> str:
     return name if len(name) <= 28 else f"{name[:27]}…"

@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rbmjax.model import RBM
+from rbmjax.report.of_runs import taking_runs
 
 
+@taking_runs
 def plot_images(
     sets: Mapping[str, np.ndarray], image_shape: tuple[int, int], grid: tuple[int, int] = (6, 6)
 ) -> Figure:
@@ -24,6 +26,7 @@ def plot_images(
     return figure
 
 
+@taking_runs
 def plot_filters(
     model: RBM, image_shape: tuple[int, int], grid: tuple[int, int] = (5, 12)
 ) -> Figure:

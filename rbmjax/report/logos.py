@@ -16,6 +16,7 @@ from matplotlib.transforms import Bbox, BboxTransform
 from rbmjax.core.errors import InputError
 from rbmjax.data import ALPHABETS
 from rbmjax.model import RBM, change_gauge
+from rbmjax.report.of_runs import taking_runs
 
 _NUM_UNITS = 6
 _MOST_SITES = 120
@@ -30,6 +31,7 @@ _CHEMISTRY = {
 }
 
 
+@taking_runs
 def plot_logos(model: RBM, hidden: Sequence[int] | None = None) -> Figure:
     """A row for each of the `hidden` units, by default those with the largest weights on letters.
 
@@ -49,13 +51,13 @@ def plot_logos(model: RBM, hidden: Sequence[int] | None = None) -> Figure:
     for panel, unit in zip(axes, hidden, strict=True):
         own = weights[..., unit]
         first = int(np.convolve((own**2).sum(1), np.ones(width), "valid").argmax())
-        _draw_logo(panel, own[first : first + width], first + 1, alphabet)
+        draw_logo(panel, own[first : first + width], first + 1, alphabet)
         panel.set_ylabel(f"unit {unit + 1}")
     axes[-1].set_xlabel("site")
     return figure
 
 
-def _draw_logo(panel: Axes, weights: np.ndarray, first: int, alphabet: str | None) -> None:
+def draw_logo(panel: Axes, weights: np.ndarray, first: int, alphabet: str | None) -> None:
     names = alphabet or [str(colour) for colour in range(weights.shape[1])]
     tallest = max(np.abs(weights).sum(1).max() / 2, 1e-6)
     paths, colours = [], []

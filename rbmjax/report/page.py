@@ -9,8 +9,15 @@ import jinja2
 from matplotlib.figure import Figure
 
 from rbmjax.core.verdict import Verdict
+from rbmjax.report.overview import Overview
 
 _DOTS_PER_INCH = 150
+_MEANINGS = {
+    "The training": "Left to itself, the model gives each cluster of the data its right share.",
+    "The samples": "They are fair draws from the model.",
+    "The profile": "The model's landscape was measured without chains getting stuck.",
+}
+"""Of a verdict that is reliable."""
 
 
 class Section(NamedTuple):
@@ -26,6 +33,7 @@ def render_page(
     warnings: Sequence[str],
     sections: Sequence[Section],
     facts: Mapping[str, object],
+    overview: Overview | None = None,
 ) -> str:
     """The page. All text in it is escaped."""
     environment = jinja2.Environment(
@@ -35,7 +43,13 @@ def render_page(
     )
     environment.filters["png"] = _png
     return environment.get_template("page.html").render(
-        title=title, verdicts=verdicts, warnings=warnings, sections=sections, facts=facts
+        title=title,
+        verdicts=verdicts,
+        warnings=warnings,
+        sections=sections,
+        facts=facts,
+        overview=overview,
+        meanings=_MEANINGS,
     )
 
 

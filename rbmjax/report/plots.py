@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 
 from rbmjax.core.estimate import jackknife_error
 from rbmjax.report.groups import group_by_label
+from rbmjax.report.of_runs import taking_runs
 from rbmjax.report.style import ACCENT_COLOUR, DATA_COLOUR, MODEL_COLOUR, panels
 from rbmjax.tether import Profile
 
 _MOST_POINTS = 4000
 
 
+@taking_runs
 def plot_plane(
     data: np.ndarray, samples: Mapping[str, np.ndarray], labels: np.ndarray | None = None
 ) -> Figure:
@@ -33,6 +35,7 @@ def plot_plane(
     return figure
 
 
+@taking_runs
 def plot_profile(
     profile: Profile, data: np.ndarray | None = None, labels: np.ndarray | None = None
 ) -> Figure:
@@ -55,6 +58,7 @@ def plot_profile(
     return figure
 
 
+@taking_runs
 def plot_potential(profile: Profile) -> Figure:
     """αΩ(m̂) in nats. Directions after the second are summed out."""
     figure, (panel,) = panels(1)
@@ -85,6 +89,7 @@ def draw_potential(panel: Axes, profile: Profile) -> None:
     panel.set(xlabel=_name(0), ylabel=_name(1))
 
 
+@taking_runs
 def plot_metrics(metrics: Mapping[str, np.ndarray]) -> Figure:
     """The logged quantities against the age of the model."""
     labels = {

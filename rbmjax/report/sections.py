@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from rbmjax import tether
-from rbmjax.analysis import Scorer, ScoreTable, Spectrum
+from rbmjax.analysis import Scorer, ScoreTable, Spectrum, UnitReading
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.quality.genetics import GENETIC_SCORES
 from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.structure.couplings import couplings
 from rbmjax.model import RBM
-from rbmjax.report import contacts, dynamics, images, likeness, logos, plots, spectra
+from rbmjax.report import contacts, dynamics, images, likeness, plots, spectra, units
 from rbmjax.report.page import Section
 from rbmjax.tether import Profile
 from rbmjax.training import Regime
@@ -39,7 +39,7 @@ def of_images(
     shuffled = np.random.default_rng(0).permutation(data)
     yield Section(
         "Images",
-        "Training rows and samples, taken at random. The model's own are in equilibrium.",
+        "Training rows and samples, taken at random.",
         images.plot_images({"data": shuffled, **sets}, image_shape),
     )
     yield Section(
@@ -49,15 +49,23 @@ def of_images(
     )
 
 
+def of_units(reading: UnitReading) -> Iterator[Section]:
+    if reading.model.units.site_shape:
+        weights = "A letter above the axis raises the unit's input, and one below lowers it."
+    else:
+        weights = "A red site raises the unit's input when it is 1, and a blue one lowers it."
+    yield Section(
+        "Hidden units",
+        "The most important ones. A unit's worth is the log-likelihood per row that would be lost "
+        f"without it. {weights} The histogram is that of the input over the training rows, and the "
+        "line is the unit's mean value at each input.",
+        units.plot_units(reading),
+    )
+
+
 def of_sequences(model: RBM) -> Iterator[Section]:
     if not model.units.site_shape or is_long(model):
         return
-    yield Section(
-        "Hidden units",
-        "Those with the largest weights. A letter above the axis switches the unit on, and one "
-        "below switches it off.",
-        logos.plot_logos(model),
-    )
     found = couplings(model, max_gigabytes=1e-9)
     yield Section(
         "Contacts",
@@ -76,20 +84,23 @@ def of_equilibrium(
 
     yield Section(
         "Data and samples",
-        "Equilibrium samples should fill every cluster of the data, each with its weight.",
+        "Each dot is a row. The axes m₁ and m₂ are order parameters: the row's position along the "
+        "two directions in which the data vary most, or those that the run was given. Samples "
+        "should fill every cluster of the data, each with its share.",
         plots.plot_plane(project(data), {title: project(x) for title, x in sets.items()}, labels),
     )
     if profile is None:
         return
     yield Section(
         "The profile",
-        "The model's law along each tethered direction, with two standard errors, over the "
-        "histogram of the data.",
+        "The curve p(m̂) is the probability that the model gives to each value m̂ of an order "
+        "parameter. Its band is two standard errors, and the histogram is that of the data.",
         plots.plot_profile(profile, project(data, profile.directions), labels),
     )
     yield Section(
         "The potential",
-        "Wells are the model's clusters. Gibbs chains seldom cross more than about ten nats.",
+        "The same law as a landscape, αΩ = −ln p(m̂), whose wells are the model's clusters. One nat "
+        "is a factor of e in probability, and plain chains seldom climb more than about ten.",
         plots.plot_potential(profile),
     )
 
@@ -135,7 +146,8 @@ def of_training(
     if spectrum is not None:
         yield Section(
             "The spectrum along training",
-            "Each singular value that leaves the bulk is a direction that the model has learnt. "
+            "The singular values of the weights measure their strongest patterns. Each that leaves "
+            "the bulk, where noise would put them, is a direction that the model has learnt. "
             "Its vector turns towards a principal component, and the data spread out along it.",
             spectra.plot_spectrum(spectrum),
         )
@@ -143,7 +155,12 @@ def of_training(
         caption = str(regime)
         yield Section("The regime", caption[0].upper() + caption[1:], dynamics.plot_regime(metrics))
     if metrics:
-        caption = "Logged along the run. A held-out likelihood that falls is overfitting."
+        caption = (
+            "Logged along the run. The gradient norm is the size of what an update sees to change."
+        )
+        curves = (metrics.get(f"{x}_log_likelihood", np.zeros(0)) for x in ("test", "validation"))
+        if any(np.isfinite(curve).sum() > 1 for curve in curves):
+            caption += " A held-out likelihood that falls is overfitting."
         yield Section("Training", caption, plots.plot_metrics(metrics))
 
 

@@ -6,11 +6,13 @@ from matplotlib.figure import Figure
 
 from rbmjax.analysis import Spectrum
 from rbmjax.analysis.structure.spectrum import critical_coupling
+from rbmjax.report.of_runs import taking_runs
 from rbmjax.report.style import DATA_COLOUR, MODEL_COLOUR, log_axis_from_zero, panels
 
 _MOST_VALUES, _MOST_COLOURED = 40, 5
 
 
+@taking_runs
 def plot_spectrum(spectrum: Spectrum) -> Figure:
     """The singular values, the modes' overlaps with principal components, and the data's m."""
     figure, (values, overlaps, order) = panels(3)
@@ -44,6 +46,7 @@ def draw_values(panel: Axes, spectrum: Spectrum) -> None:
     panel.legend(frameon=False, fontsize="small")
 
 
+@taking_runs
 def plot_phases(spectrum: Spectrum) -> Figure:
     """The path of training through the mean-field phases."""
     figure, (panel,) = panels(1)

@@ -10,11 +10,12 @@ from rbmjax.core.errors import InputError
 from rbmjax.core.rounding import require_range
 from rbmjax.data import Dataset, Sites
 from rbmjax.data.formats.archives import list_some
-from rbmjax.model import RBM, add_hidden, require_binary_hidden
+from rbmjax.model import RBM, add_hidden
 from rbmjax.model.states import check_states
 from rbmjax.modes import Components
 from rbmjax.runs.subject import ModelSource, open_subject
 from rbmjax.storage import Run
+from rbmjax.storage.parameters import require_storable
 from rbmjax.training import fit_low_rank
 from rbmjax.training.lowrank.fit import DEFAULT_HIDDEN
 
@@ -29,6 +30,7 @@ def open_initial(
         return (None, None) if earlier is None else (earlier.initial, earlier.sites)
     subject = open_subject(initial)
     require_range(subject.model)
+    require_storable(subject.model, "a run, which stores its models in files,")
     return subject.model, subject.sites if earlier is None else earlier.sites
 
 
@@ -46,7 +48,6 @@ def fit_initial(rows: np.ndarray, components: Components, num_hidden: int) -> RB
 
 def widen(key: Array, initial: RBM, dataset: Dataset, mean: np.ndarray, num_hidden: int) -> RBM:
     """`initial` with fresh hidden units up to `num_hidden`. `mean` is that of the data."""
-    require_binary_hidden(initial, "a run, which stores its models in files,")
     check_states(initial, dataset.visible[:1])
     if initial.units.site_shape != dataset.units.site_shape:
         raise InputError(

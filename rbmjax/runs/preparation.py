@@ -123,7 +123,7 @@ def calls_for_local(
     """Whether `auto` is free to choose a local model, and the data are long and locally linked."""
     dataset = training.dataset
     is_tied = given.keys() & {"local", "stretch", "num_hidden", "conditional", "validation"}
-    is_tied |= {"balance", "optimizer", "learning_rate"} & given.keys()
+    is_tied |= {"balance", "optimizer", "learning_rate", "hidden_units"} & given.keys()
     is_free = config.method == AUTO and not implied_by(given | objects.of_method)[1]
     is_plain = len(training.shape) == 1 and dataset.image_shape is None
     return is_free and is_plain and not is_tied and local.are_linked_locally(training.rows)
@@ -212,7 +212,11 @@ def first_state(
     model_key, train_key = keys_of(config.seed)
     dataset, count = training.dataset, config.num_hidden
     about: dict[str, Any] = {"sample_weights": trainer.data.sample_weights, "units": dataset.units}
+    about["hidden_units"] = config.kind
     if (initial := objects.initial) is not None:
+        if initial.hidden_units.name != config.kind.name:
+            kinds = initial.hidden_units.name, config.kind.name
+            raise InputError("the initial model has {} hidden units, not {}".format(*kinds))
         initial = initial if config.is_local else as_dense(initial)
         model = widen(model_key, initial, dataset, training.components.mean, count)
     elif (wiring := wiring_of(config, training, None)) is not None:

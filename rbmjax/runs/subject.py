@@ -1,6 +1,6 @@
 """Open what a job is about: a model, a model file or a run folder, with its training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, NamedTuple
@@ -208,6 +208,14 @@ def load_for(units: Units, sites: Sites, data: DataSource, missing: Missing = "r
     if own and other and own != other:
         raise InputError(f"the model has the alphabet {own}, and {dataset.name} has {other}")
     return dataset
+
+
+def open_subjects(sources: ModelSource | Sequence[ModelSource], age: int | None) -> list[Subject]:
+    """One model, or a list of them."""
+    is_list = isinstance(sources, list | tuple) and not isinstance(sources, Subject)
+    if not (several := sources if is_list else [sources]):
+        raise InputError("the list of models is empty")
+    return [open_subject(source, age) for source in several]  # type: ignore[union-attr,arg-type]
 
 
 def open_subject(source: ModelSource, age: int | None = None) -> Subject:

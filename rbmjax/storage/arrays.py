@@ -1,4 +1,4 @@
-"""Models, profiles, couplings and samples as plain NumPy files."""
+"""Models, couplings and samples as plain NumPy files."""
 
 from collections.abc import Iterable
 from dataclasses import astuple
@@ -13,12 +13,17 @@ from rbmjax.data.formats.archives import DAMAGE
 from rbmjax.data.formats.limits import allowance
 from rbmjax.data.formats.npy import Arrays, read_npy
 from rbmjax.data.sites.identity import KEYS, Sites
-from rbmjax.model import RBM, as_dense, require_binary_hidden
+from rbmjax.model import RBM, as_dense
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
-from rbmjax.storage.parameters import NAMES, from_arrays, from_stretches
-from rbmjax.tether import Profile
-
-_PROFILE_ARRAYS = "centers", "probability", "probability_error", "directions", "stiffness"
+from rbmjax.storage.parameters import (
+    NAMES,
+    OF_KINDS,
+    arrays_of_kind,
+    from_arrays,
+    from_stretches,
+    require_storable,
+    with_kind,
+)
 
 
 def save_array(path: PathName, array: np.ndarray) -> None:
@@ -32,8 +37,9 @@ def write_model(
     path: PathName, model: RBM, sites: Sites | None = None, compact: bool = False
 ) -> None:
     """A local model has its `stretches` noted. With `compact`, its zeros are left out."""
-    require_binary_hidden(model, "a model file")
+    require_storable(model, "a model file")
     letters: dict[str, Any] = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
+    letters |= arrays_of_kind(model)
     if model.is_local:
         letters["stretches"] = astuple(model.wiring)
     model = model if compact else as_dense(model)
@@ -53,14 +59,6 @@ def read_sites(path: PathName, num_units: int) -> Sites | None:
 
 def _arrays(sites: Sites | None) -> dict[str, np.ndarray]:
     return {} if sites is None else sites.to_arrays()
-
-
-def save_profile(path: PathName, profile: Profile, sites: Sites | None = None) -> None:
-    """Write the windows, p(m̂), the potential, their errors, the verdict and any `sites` as .npz."""
-    names = *_PROFILE_ARRAYS, "potential", "potential_error"
-    reliable, reasons = profile.verdict
-    arrays = {name: getattr(profile, name) for name in names} | _arrays(sites)
-    save_arrays(path, arrays | {"reliable": reliable, "reasons": np.array(reasons, str)})
 
 
 def save_couplings(path: PathName, couplings: Couplings, sites: Sites | None = None) -> None:
@@ -96,14 +94,15 @@ def read_arrays(path: PathName, names: Iterable[str], kind: str) -> dict[str, np
 
 def read_model(path: PathName, compact: bool = False) -> RBM:
     """With `compact`, a local model keeps its wiring."""
-    names = *NAMES, "alphabet", "stretches"
+    names = *NAMES, "alphabet", "stretches", *OF_KINDS
     arrays = read_arrays(path, names, "a run folder, an .h5 or a model .npz")
     if absent := [name for name in NAMES if name not in arrays]:
         raise InputError(f"{path} has no array '{absent[0]}', so it is not a model")
     try:
         letters = "".join(arrays.pop("alphabet", np.array("")).astype(str).ravel())
         build = from_stretches if "stretches" in arrays else from_arrays
-        model = build(**arrays, alphabet=letters)
+        of_kind = {name: arrays.pop(name) for name in OF_KINDS if name in arrays}
+        model = with_kind(build(**arrays, alphabet=letters), of_kind)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     return model if compact else as_dense(model)

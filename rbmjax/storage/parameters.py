@@ -1,5 +1,6 @@
 """Models from bare parameters: checked arrays, ±1 spins, and scikit-learn's."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +8,13 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rbmjax.core.errors import InputError
+from rbmjax.core.errors import InputError, require_choice
 from rbmjax.data.alphabets import letters_of
 from rbmjax.model import RBM, Binary, Potts, Stretches, as_dense, require_binary_hidden
+from rbmjax.model.units import HIDDEN_KINDS
 
 NAMES = "weights", "visible_bias", "hidden_bias"
+OF_KINDS = "hidden_units", *{x for kind in HIDDEN_KINDS.values() for x in kind.parameter_names}
 
 
 def from_arrays(
@@ -25,6 +28,33 @@ def from_arrays(
         return RBM(w, a, b, Potts(a.shape[1], letters_of(alphabet) if alphabet else None))
     except ValueError as error:
         raise InputError(str(error)) from error
+
+
+def require_storable(model: RBM, what: str) -> None:
+    kind = model.hidden_units
+    if type(kind) is not type(HIDDEN_KINDS.get(kind.name)):
+        raise InputError(f"{what} cannot hold hidden units of your own kind {kind.name}")
+
+
+def arrays_of_kind(model: RBM) -> dict[str, Any]:
+    """What a model file holds of hidden units that are not binary."""
+    kind = model.hidden_units
+    own = {name: getattr(kind, name) for name in kind.parameter_names}
+    return {} if kind == Binary() else {"hidden_units": kind.name, **own}
+
+
+def with_kind(model: RBM, arrays: Mapping[str, np.ndarray]) -> RBM:
+    """The inverse of `arrays_of_kind`."""
+    name = "".join(arrays.get("hidden_units", np.array("binary")).astype(str).ravel())
+    require_choice(HIDDEN_KINDS, hidden_units=name)
+    kind, own = HIDDEN_KINDS[name], {}
+    for key in kind.parameter_names:
+        if key not in arrays or arrays[key].shape != model.hidden_bias.shape:
+            raise InputError(f"{name} hidden units need '{key}', with a value for each")
+        own[key] = jnp.asarray(_finite(key, arrays[key]), float)
+        if key in kind.curvature_names and not (own[key] > 0).all():
+            raise InputError(f"'{key}' must be positive, or the model cannot be normalised")
+    return replace(model, hidden_units=kind.having(**own))
 
 
 def from_stretches(

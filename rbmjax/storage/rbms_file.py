@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,11 @@ from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import ALPHABETS
 from rbmjax.data.formats.hdf5 import Datasets, open_hdf5
 from rbmjax.data.formats.limits import allowance
-from rbmjax.model import RBM, Binary, require_binary_hidden
+from rbmjax.model import RBM, Binary, Gaussian, require_binary_hidden
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays, from_spins
 
-_BINARY, _SPINS, _POTTS = "BBRBM", "IIRBM", "PBRBM"
+_BINARY, _SPINS, _POTTS, _GAUSSIAN = _READ = "BBRBM", "IIRBM", "PBRBM", "BGRBM"
 _ARRAYS = "weight_matrix", "vbias", "hbias"
 _ALPHABET = "dataset_args/alphabet"
 _NUM_CHAINS = 500
@@ -52,6 +52,8 @@ class RbmsFile:
                 raise InputError(f"weights of the shape {weights.shape} are not those of {kind}")
             if kind == _SPINS:
                 return from_spins(weights, biases[0], biases[1])
+            if kind == _GAUSSIAN:  # The law that its sweeps sample, and so its training fits.
+                return replace(from_arrays(weights, biases[0], biases[1]), hidden_units=Gaussian())
             # rbms stores its default alphabet whatever the data were.
             letters = ALPHABETS.get(alphabet, alphabet)
             fits = letters[:1] == "-" and len(letters) == weights.shape[1]
@@ -59,12 +61,12 @@ class RbmsFile:
 
 
 def open_rbms(path: PathName) -> RbmsFile:
-    """A file of binary, ±1 or Potts visible units, with binary or ±1 hidden ones."""
+    """A file of binary, ±1 or Potts visible units, with binary, ±1 or Gaussian hidden ones."""
     with _opened(Path(path)) as file:
         if (kind := file.text("model_type")) is None:
             raise InputError("it has no model_type, so it is not a model that rbms wrote")
-        if kind not in (_BINARY, _SPINS, _POTTS):
-            raise InputError(f"its model_type is {kind}, not {_BINARY}, {_SPINS} or {_POTTS}")
+        if kind not in _READ:
+            raise InputError(f"its model_type is {kind}, not one of {', '.join(_READ)}")
         found = (re.match(r"update_(\d+)/", name) for name in file.names)
         if not (ages := sorted({int(match[1]) for match in found if match})):
             raise InputError("it holds no saved model")

@@ -31,12 +31,16 @@ class NamedSamples(Extended, Samples):
         units: Their kind.
         names: Of the rows, if they complete rows that have names.
         labels: Of the rows, if the model has any.
+        scores: Of sequences: −F under the model as it was trained, which is ln p but for ln Z.
+        distances: Their Hamming distances from the nearest training row, if those are known.
     """
 
     sites: Sites | None = None
     units: Units = Binary()
     names: np.ndarray | None = None
     labels: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    distances: np.ndarray | None = None
 
     @property
     def values(self) -> np.ndarray:
@@ -101,6 +105,10 @@ def save_samples(path: PathName, samples: Samples) -> None:
     elif suffix in FASTA_SUFFIXES:
         if units.alphabet is None:
             raise InputError("FASTA needs an alphabet, and the model has none: write .npy")
+        if samples.scores is not None:
+            names = [f"{x} score={y:.2f}" for x, y in zip(names, samples.scores, strict=True)]
+        if samples.distances is not None:
+            names = [f"{x} distance={y}" for x, y in zip(names, samples.distances, strict=True)]
         save_sequences(path, visible, units.alphabet, names)
     else:
         _write(path, vcf_lines(sites, names, visible))

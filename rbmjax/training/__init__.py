@@ -24,6 +24,7 @@ from rbmjax.training.lowrank.fit import fit_low_rank
 from rbmjax.training.normalized import normalized_sgd
 from rbmjax.training.optimizers import (
     average_iterates,
+    penalize_l1_squared,
     penalize_weights,
     scale_hidden_bias,
     whiten_visible,
@@ -65,6 +66,7 @@ __all__ = [
     "normalized_sgd",
     "pcd",
     "penalize_density",
+    "penalize_l1_squared",
     "penalize_weights",
     "probe_mixing",
     "pt",

@@ -100,7 +100,7 @@ def decide(
         decisions += [x for x in _for_steered(config, given, sparsity) if x[0] not in given]
     is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
     may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
-    may_split = may_split and not (is_sparse or config.is_local)
+    may_split = may_split and not (is_sparse or config.is_local or config.l1_squared)
     validates = config.validation is None and may_split and weights_per_row > _OVERFITTING
     if validates:
         why = f"with {weights_per_row:,.0f} weights per row the model can overfit"
@@ -120,7 +120,7 @@ def _for_local(config: TrainConfig, num_rows: float, observed: float) -> list[_D
         ("batch_size", _QUICK_BATCH, "many quick updates learn more than few quiet ones"),
         ("optimizer", "rmsprop", "the weights of rare variants learn as fast as the others"),
     ]
-    if config.l1 is None:
+    if config.l1 is None and not config.l1_squared:
         why = "it holds at zero the weights that so many rows cannot tell from noise"
         decisions.append(("sparsity", float(f"{observed**1.5 * 4 / num_rows:.2g}"), why))
     return decisions
@@ -140,7 +140,7 @@ def _for_steered(config: TrainConfig, given: Collection[str], sparsity: float) -
         return [*decisions, ("num_chains", TrainConfig.batch_size, why)]
     why = "many quick updates learn more in the time than few quiet ones"
     decisions.append(("batch_size", _QUICK_BATCH, why))
-    if config.l1 is None:
+    if config.l1 is None and not config.l1_squared:
         why = "it holds at zero the weights that so many rows cannot tell from noise"
         decisions.append(("sparsity", sparsity, why))
     return decisions

@@ -1,6 +1,6 @@
 """The settings of a run, and the estimator and optimiser that they name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,11 +8,12 @@ import optax
 
 from rbmjax.analysis.dynamics.short_runs import Start
 from rbmjax.core.errors import InputError, require_choice, require_count, require_positive
+from rbmjax.model.units import HIDDEN_KINDS, HiddenUnits
 from rbmjax.modes import Components
 from rbmjax.modes.neighbours import find_neighbours
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
 from rbmjax.training.normalized import normalized_sgd, warm_rmsprop
-from rbmjax.training.optimizers import penalize_weights, whitened_sgd
+from rbmjax.training.optimizers import penalize_l1_squared, penalize_weights, whitened_sgd
 from rbmjax.training.sparsity import penalize_density
 
 OptimizerName = Literal["whitened", "sgd", "adam", "normalized", "rmsprop"]
@@ -21,7 +22,7 @@ DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.005, "rmsprop": 0.015}
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
-_PENALTIES = "l1", "l2", "sparsity"
+_PENALTIES = "l1", "l2", "sparsity", "l1_squared"
 _LARGEST = dict.fromkeys(("learning_rate", *_PENALTIES), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
 """Beyond these, the first update overflows in float32."""
 
@@ -76,6 +77,9 @@ class TrainConfig:
         local: Each hidden unit sees one stretch of the sites, and a few see all. `auto` chooses it
             for long rows of linked sites, unless the hidden units are given.
         stretch: The sites that such a unit sees, 1,000 by default. It implies `local`.
+        hidden_units: `binary` by default, or `gaussian`, `relu` or `drelu`.
+        l1_squared: The penalty l1_squared Σ (Σ|W|)² / 2qN for N sites of q colours, which gives
+            sparse, readable units. With it, the other penalties are 0 by default.
     """
 
     method: str = AUTO
@@ -108,6 +112,8 @@ class TrainConfig:
     conditional: bool | None = None
     local: bool | None = None
     stretch: int | None = None
+    hidden_units: str | None = None
+    l1_squared: float | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]
@@ -137,6 +143,7 @@ class TrainConfig:
                 raise InputError(f"{name} is a share from 0 to 1, not {getattr(self, name)}")
         if self.validation and self.settling == 1:
             raise InputError("validation decides when settling begins, so settling must be below 1")
+        require_choice(HIDDEN_KINDS, hidden_units=self.hidden_units or "binary")
         if self.stretch and self.local is False:
             raise InputError("only a local model has a stretch")
         if self.is_local and self.conditional:
@@ -149,6 +156,10 @@ class TrainConfig:
     def is_local(self) -> bool:
         return bool(self.local or self.stretch)
 
+    @property
+    def kind(self) -> HiddenUnits:
+        return HIDDEN_KINDS[self.hidden_units or "binary"]
+
 
 def make_penalty(
     config: TrainConfig, num_rows: float, mean: np.ndarray, rows: np.ndarray | None = None
@@ -159,6 +170,10 @@ def make_penalty(
     Potts sites, it grows as the norm over their colours does. `mean` is that of the data. If its
     `rows` are given, the sparsity goes by the neighbours of binary sites.
     """
+    if config.l1_squared:
+        rest = replace(config, l1=config.l1 or 0, l2=config.l2 or 0, l1_squared=None)
+        others = make_penalty(rest, num_rows, mean, rows)
+        return optax.chain(penalize_l1_squared(config.l1_squared), others)
     if config.sparsity:
         has_neighbours = mean.ndim == 1 and not config.is_local
         neighbours = find_neighbours(rows) if rows is not None and has_neighbours else None

@@ -8,7 +8,8 @@ from typing import Any
 import jax
 from jax import Array
 
-from rbmjax.model import RBM, Statistics
+from rbmjax.model import RBM
+from rbmjax.model.gradient import as_statistics
 from rbmjax.model.labels import label_scores
 from rbmjax.training.estimator import Estimator, ModelTerm
 
@@ -29,7 +30,7 @@ def discriminating(estimator: Estimator, num_labels: int) -> Estimator:
             return LABEL_WEIGHT * (scores * batch[:, -num_labels:]).sum(1).mean()
 
         slope = jax.grad(log_probability)(model if term.model is None else term.model)
-        gain = Statistics(slope.weights, slope.visible_bias, slope.hidden_bias)
+        gain = as_statistics(slope)
         found = jax.tree.map(lambda x, y: x - y, term.statistics, gain)
         return state, term._replace(statistics=found)
 

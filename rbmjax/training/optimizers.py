@@ -83,6 +83,21 @@ def penalize_weights(l2: float, l1: float = 0.0) -> optax.GradientTransformation
     return optax.stateless(penalize)
 
 
+def penalize_l1_squared(strength: float) -> optax.GradientTransformation:
+    """Add the gradient of strength Σ (Σ|W|)² / 2qN, with the inner sum over one unit's weights.
+
+    It presses hardest on the strongest units, so that none takes over and none dies.
+    """
+
+    def penalize(gradient: RBM, model: RBM) -> RBM:
+        wiring, weights = model.wiring, model.weights
+        sizes = wiring.at_weights(wiring.unit_norms(jnp.sqrt(jnp.abs(weights))) ** 2, weights.shape)
+        pull = strength / (model.num_visible * model.units.num_colours) * sizes * jnp.sign(weights)
+        return replace(gradient, weights=gradient.weights + pull)
+
+    return optax.stateless(penalize)
+
+
 def weight_sizes(model: RBM) -> tuple[Array, Array, Array]:
     """How far each hidden unit has grown, and the sign and norm of its weights at each site."""
     grown = jnp.minimum(model.wiring.unit_norms(model.weights) / 2, 1)

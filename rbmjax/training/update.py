@@ -17,6 +17,7 @@ from rbmjax.model import (
     statistics,
     to_centered,
 )
+from rbmjax.training import standardized
 from rbmjax.training.estimator import DampedTerm, Estimator
 from rbmjax.training.optimizers import Average, average_iterates
 from rbmjax.training.plan import Plan
@@ -81,14 +82,25 @@ def make_update(
         if isinstance(term, DampedTerm):
             found = optax.tree.add(found, term.damping)
         gradient = (centered_gradient if centered else plain_gradient)(model, data_term, found)
+        seen = to_centered(model, data_term) if centered else model
+        scale = standardized.deviation(model, batch) if model.hidden_units.is_unbounded else None
+        if scale is not None:
+            gradient = standardized.standard_gradient(gradient, model, scale)
+            seen = standardized.in_units(seen, scale)
         step, optimizer_state = optimizer.update(
             jax.tree.map(jnp.negative, gradient),
             state.optimizer,
-            to_centered(model, data_term) if centered else model,
+            seen,
             **({"pace": pace} if isinstance(optimizer, Penalized) else {}),
         )
-        step = from_centered(step, data_term) if centered else step
-        step, average = optax.tree.scale(pace * term.rate * rate_factor, step), state.average
+        factor, average = pace * term.rate * rate_factor, state.average
+        if scale is None:
+            step = optax.tree.scale(factor, from_centered(step, data_term) if centered else step)
+        else:
+            step = standardized.plain_step(optax.tree.scale(factor, step), model, scale)
+            step = from_centered(step, data_term) if centered else step
+            moved = standardized.towards_unit_variance(optax.apply_updates(model, step), scale)
+            step = optax.tree.sub(moved, model)
         if average is not None:
             _, average = average_iterates(averaging).update(step, average, model)
         model = optax.apply_updates(model, step)

@@ -64,6 +64,8 @@ STOPS = [
     "jobs.free_energies",
     "jobs.classify",
     "jobs.impute",
+    "jobs.read_units",
+    "jobs.scan",
     "jobs.score",
 ]
 
@@ -204,6 +206,8 @@ BASES = {
     "spectrum": "spectrum run",
     "couplings": "couplings run --out z.npz",
     "free-energy": "free-energy run y.npy --out z.csv",
+    "scan": "scan run --out z.csv",
+    "read-units": "read-units run --out z.csv",
     "report": "report run",
 }
 VALUES = {
@@ -215,12 +219,15 @@ VALUES = {
     "--devices": "9999",
     "--directions": "other.npy",
     "--generated": "other.npy",
+    "--hold": "1=1",
     "--image-shape": "2 4",
     "--initial": "run",
     "--label-column": "1",
     "--label": "EAS",
     "--labels": "y.txt",
+    "--mutants": "y.txt",
     "--only": "EAS",
+    "--sequence": "y.txt",
     "--sample-weights": "other.npy",
     "--sets": "1,2,3",
     "--sites": "sites.txt",

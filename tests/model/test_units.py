@@ -24,11 +24,11 @@ from tests.reference import THRESHOLD, Enumeration, random_model
 
 
 @dataclass(frozen=True)
-class Gaussian(HiddenUnits):
+class Springs(HiddenUnits):
     """U(h) = gamma h²/2, with a gamma for each unit."""
 
     gamma: jax.Array
-    name = "gaussian"
+    name = "springs"
     parameter_names = ("gamma",)
 
     def potential(self, state):
@@ -50,11 +50,11 @@ class Gaussian(HiddenUnits):
         return self.mean(field) + jax.random.normal(key, field.shape) / jnp.sqrt(self.gamma)
 
     def grown(self, count):
-        return Gaussian(jnp.append(self.gamma, jnp.ones(count)))
+        return Springs(jnp.append(self.gamma, jnp.ones(count)))
 
 
 GAMMA = np.array([1.0, 2.0, 0.7], np.float32)
-MODEL = replace(random_model(6, 3, scale=0.5), hidden_units=Gaussian(GAMMA))
+MODEL = replace(random_model(6, 3, scale=0.5), hidden_units=Springs(GAMMA))
 STATES = Enumeration(random_model(6, 3))
 
 
@@ -116,7 +116,7 @@ def test_the_gradient_reaches_the_parameters_of_the_kind():
         along = rng.normal(size=found.shape)
         slope = (likelihood(number, 1e-5 * along) - likelihood(number, -1e-5 * along)) / 2e-5
         assert_allclose(np.vdot(found, along), slope, atol=1e-4)
-        assert_allclose(plain[number], found if number < 3 else 0, atol=1e-5)
+        assert_allclose(plain[number], found, atol=1e-5)
         assert_allclose(of_loss[number], -plain[number], atol=1e-5)
 
 
@@ -158,7 +158,7 @@ def test_mean_field_bounds_ln_z_and_tap_comes_nearer(key):
 
 def test_the_flax_layer_and_its_estimator_give_the_gradient():
     estimator, batch = training.jump(500), np.eye(6, dtype=np.uint8)
-    unborn = Gaussian(np.zeros(0))
+    unborn = Springs(np.zeros(0))
     layer = nn.RBM(6, 3, hidden_units=unborn, estimator=estimator, rngs=nnx.Rngs(0))
     layer.load(MODEL)
     layer.revise(batch)
@@ -169,7 +169,7 @@ def test_the_flax_layer_and_its_estimator_give_the_gradient():
         return shares * visible.T @ ((ARRAYS[2] + visible @ ARRAYS[0]) / GAMMA)
 
     assert_allclose(found, pairs(STATES.visible, LAW) - pairs(batch, 1 / 6), atol=0.03)
-    with pytest.raises(InputError, match="hidden units are gaussian, not binary"):
+    with pytest.raises(InputError, match="hidden units are springs, not binary"):
         layer.load(random_model())
 
 
@@ -182,7 +182,7 @@ def test_the_kind_survives_wherever_a_model_is_rebuilt(key):
             tempering.level(tempering.temperature_ladder(model, jnp.linspace(0, 1, 3)), 0),
             rbm.sketch(model, rows, rbm.hidden_mean(model, rows), jnp.ones((64, 1))),
             rbm.add_hidden(key, model, term.visible, 2),
-            rbm.init_model(key, rows, 2, hidden_units=Gaussian(jnp.zeros(0))),
+            rbm.init_model(key, rows, 2, hidden_units=Springs(jnp.zeros(0))),
         ]
 
     expected = [GAMMA, GAMMA, GAMMA, [*GAMMA, 1, 1], [1, 1]]
@@ -191,20 +191,21 @@ def test_the_kind_survives_wherever_a_model_is_rebuilt(key):
 
 
 def test_what_is_about_binary_hidden_units_refuses_others_by_name(key, tmp_path):
-    wide = replace(random_model(30, 3), hidden_units=Gaussian(GAMMA))
+    wide = replace(random_model(30, 3), hidden_units=Springs(GAMMA))
     assert not exact.is_enumerable(wide)
-    writers = [partial(storage.save_model, tmp_path / name) for name in ("m.npz", "m.h5")]
-    sums = analysis.couplings, exact.log_partition, partial(analysis.solve, key)
-    for call in (*sums, *writers, storage.to_spins):
-        with pytest.raises(InputError, match=r"needs binary hidden units.* are gaussian"):
+    sums = exact.log_partition, partial(analysis.solve, key)
+    for call in (*sums, partial(storage.save_model, tmp_path / "m.h5"), storage.to_spins):
+        with pytest.raises(InputError, match=r"needs binary hidden units.* are springs"):
             call(wide)
-    with pytest.raises(InputError, match=r"a run.* needs binary hidden units"):
+    with pytest.raises(InputError, match="your own kind springs"):
+        storage.save_model(tmp_path / "m.npz", wide)
+    with pytest.raises(InputError, match=r"a run.* your own kind springs"):
         rbmjax.train(STATES.visible, tmp_path / "run", initial=MODEL, progress=False)
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
-    "kind", [Binary(), Potts(3), Gaussian(GAMMA)], ids=["binary", "potts", "own"]
+    "kind", [Binary(), Potts(3), Springs(GAMMA)], ids=["binary", "potts", "own"]
 )
 def test_mean_and_variance_are_the_derivatives_of_the_log_normaliser(kind):
     @jax.jit

@@ -9,6 +9,7 @@ from jax import Array
 
 from rbmjax.analysis.equilibrium import methods
 from rbmjax.core.blocks import blocks
+from rbmjax.core.extended import Extended
 from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM, free_energy
@@ -25,18 +26,30 @@ class LogPartition(NamedTuple):
     details: dict[str, object]  # What the method measured on the way.
 
 
-class Evaluation(NamedTuple):
-    log_likelihood: float  # Nats per row. Its error is that of ln Z.
+class _Fields(NamedTuple):
+    log_likelihood: float  # Nats per row.
     log_z: LogPartition
+
+
+class Evaluation(Extended, _Fields):
+    """The error of ln Z is that of the measurement on these very rows.
+
+    Attributes:
+        row_error: The standard error of the mean over the rows, by which other rows would differ.
+            None for a single row.
+    """
+
+    row_error: float | None = None
 
     @property
     def verdict(self) -> Verdict:
         return self.log_z.verdict
 
     def __str__(self) -> str:
+        rows = f". Other rows would give ± {self.row_error:.3f}" if self.row_error else ""
         return (
             f"log-likelihood {self.log_likelihood:.3f} ± {self.log_z.error:.3f} nats per sample, "
-            f"ln Z {self.log_z.value:.3f} ({self.log_z.method})"
+            f"ln Z {self.log_z.value:.3f} ({self.log_z.method}){rows}"
         )
 
     def __repr__(self) -> str:
@@ -95,10 +108,17 @@ def evaluate(
     check_states(model, test)
     guide = test if data is None else data
     log_z = log_partition(key, model, guide, method=method, trajectory=trajectory, config=config)
-    energy = mean_free_energy(model, test)
+    energies = free_energies(model, test)
     if log_z.verdict.reliable:
-        log_z = log_z._replace(verdict=judge_rounding(model, log_z.value, energy))
-    return Evaluation(-energy - log_z.value, log_z)
+        log_z = log_z._replace(verdict=judge_rounding(model, log_z.value, energies.mean()))
+    return evaluation_of(energies, log_z)
+
+
+def evaluation_of(energies: np.ndarray, log_z: LogPartition) -> Evaluation:
+    """For rows with these free energies."""
+    count = len(energies)
+    error = float(energies.std(ddof=1) / np.sqrt(count)) if count > 1 else None
+    return Evaluation(-float(energies.mean()) - log_z.value, log_z)._replace(row_error=error)
 
 
 def free_energies(model: RBM, rows: np.ndarray) -> np.ndarray:

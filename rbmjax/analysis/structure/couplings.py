@@ -1,7 +1,4 @@
-"""Effective couplings: −F(v) = const + Σ H_i + Σ J_ij + Σ J_ijk + ..., over sets of sites.
-
-The expansion is by nature about binary hidden units.
-"""
+"""Effective couplings: −F(v) = const + Σ H_i + Σ J_ij + Σ J_ijk + ..., over sets of sites."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +9,7 @@ import numpy as np
 from rbmjax.analysis.structure.fourier import Waves, decompose
 from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.core.memory import require_memory
-from rbmjax.model import RBM, as_dense, require_binary_hidden
+from rbmjax.model import RBM, as_dense
 
 GaugeName = Literal["zero-sum", "lattice-gas"]
 Gauge = GaugeName | np.ndarray
@@ -88,7 +85,6 @@ def couplings(
     >>> print(f"{couplings(model).pairs[0, 1]:.4f}")  # ½ ln cosh 1, between two ±1 spins
     0.2169
     """
-    require_binary_hidden(model, "the expansion into couplings")
     require_positive(max_gigabytes=max_gigabytes)
     model, num_sites, num_colours = as_dense(model), model.num_visible, model.units.num_colours
     chosen = _by_order(sets, num_sites, model.visible_bias.size // num_sites)
@@ -99,13 +95,15 @@ def couplings(
     is_small = model.visible_bias.size <= _MOST_EXACT
     dtype, tolerance = (np.float64, 1e-12) if is_small else (np.float32, 1e-5)
     hidden_bias = np.asarray(model.hidden_bias, float)
-    waves = decompose(weights, hidden_bias, reference, max([2, *chosen]), tolerance)
+    waves = decompose(
+        weights, hidden_bias, reference, max([2, *chosen]), tolerance, model.hidden_units
+    )
     shown = slice(None) if model.units.site_shape else slice(1, None)
 
     def own_shape(values: np.ndarray, order: int) -> np.ndarray:
         return values.reshape(*values.shape[:-order], *model.units.site_shape * order)
 
-    linear = visible_bias + weights.sum(2) / 2
+    linear = visible_bias + waves.slope * weights.sum(2)
     fields = linear - (reference * linear).sum(1, keepdims=True) + _fields(waves)
     width = model.visible_bias.size // num_sites
     is_kept = model.visible_bias.size**2 * np.dtype(dtype).itemsize <= 1e9 * max_gigabytes

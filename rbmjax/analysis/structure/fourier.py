@@ -8,15 +8,18 @@ coupling of a set of sites is the real part of Σ A Π r over the waves, with r 
 
 The midpoint rule with a step of 2π/L makes softplus periodic, and errs by exp(|x| − L). That and
 the waves that are left out are the only approximations, and both are bounded.
-The integral is by nature about binary hidden units.
+The integral is by nature about binary hidden units. Other kinds get their waves from `windowed`.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
+from rbmjax.analysis.structure.windowed import Series, windowed_series
 from rbmjax.core.errors import InputError
+from rbmjax.model.units import BINARY, HiddenUnits
 
 _MOST_WAVES = 20_000  # Of one unit.
 
@@ -29,6 +32,7 @@ class Waves(NamedTuple):
     amplitude: np.ndarray  # (waves,): A, times the weight of the quadrature.
     error: float  # A bound on that of any coupling, but for rounding.
     size: float  # A bound on the sum of the absolute terms of any coupling.
+    slope: float  # Of the part of Γ that is linear, and in no wave.
 
     def ratios(self, sites: slice | np.ndarray, waves: slice = slice(None)) -> np.ndarray:
         """r, of shape (waves, sites, colours)."""
@@ -37,7 +41,12 @@ class Waves(NamedTuple):
 
 
 def decompose(
-    weights: np.ndarray, bias: np.ndarray, reference: np.ndarray, order: int, tolerance: float
+    weights: np.ndarray,
+    bias: np.ndarray,
+    reference: np.ndarray,
+    order: int,
+    tolerance: float,
+    kind: HiddenUnits = BINARY,
 ) -> Waves:
     """The waves that give couplings of up to `order` sites to about `tolerance`.
 
@@ -46,8 +55,25 @@ def decompose(
     shift = np.einsum("ic,ich->hi", reference, weights)
     weights, bias = np.moveaxis(weights, 2, 0) - shift[..., None], bias + shift.sum(1)
     allowed = tolerance / (3 * len(bias))  # For each unit: for its period, its end and its gaps.
-    highest = max(np.log(2.0**order / allowed) / np.pi, 1)
     found, error, size = [], 2 * allowed * len(bias), 0.0
+    about = weights, bias, reference, order, allowed
+    series = _of_softplus(*about) if kind == BINARY else windowed_series(kind, *about)
+    for unit, (own, (k, weight, noise)) in enumerate(zip(weights, series, strict=True)):
+        log_mean, log_largest = _measure(k, own, reference, order)
+        bound = np.abs(weight) * np.exp(log_mean.real + log_largest)
+        faintest = np.argsort(bound)
+        kept = np.sort(faintest[bound[faintest].cumsum() > allowed])
+        found.append((np.full(len(kept), unit), k[kept], (weight * np.exp(log_mean))[kept]))
+        error, size = error + np.delete(bound, kept).sum() + noise, size + bound.sum()
+    units, frequency, amplitude = map(np.concatenate, zip(*found, strict=True))
+    slope = 0.5 if kind == BINARY else 0.0
+    return Waves(weights, reference, units, frequency, amplitude, float(error), float(size), slope)
+
+
+def _of_softplus(
+    weights: np.ndarray, bias: np.ndarray, reference: np.ndarray, order: int, allowed: float
+) -> Iterator[Series]:
+    highest = max(np.log(2.0**order / allowed) / np.pi, 1)
     for unit, own in enumerate(weights):
         # Chernoff's bound on the mean of exp|x|, whatever colours `order` sites are held at.
         free = max(logsumexp(sign * own, 1, reference).sum() for sign in (1, -1))
@@ -58,16 +84,7 @@ def decompose(
                 f"hidden unit {unit + 1} has inputs of {reach:,.0f}, too large to expand"
             )
         k = step * np.arange(0.5, highest / step + 1)
-        log_mean, log_largest = _measure(k, own, reference, order)
-        weight = step / (k * np.sinh(np.pi * k))
-        bound = weight * np.exp(log_mean.real + log_largest)
-        faintest = np.argsort(bound)
-        kept = np.sort(faintest[bound[faintest].cumsum() > allowed])
-        amplitude = -weight * np.exp(log_mean + 1j * k * bias[unit])
-        found.append((np.full(len(kept), unit), k[kept], amplitude[kept]))
-        error, size = error + np.delete(bound, kept).sum(), size + bound.sum()
-    units, frequency, amplitude = map(np.concatenate, zip(*found, strict=True))
-    return Waves(weights, reference, units, frequency, amplitude, float(error), float(size))
+        yield Series(k, -step / (k * np.sinh(np.pi * k)) * np.exp(1j * k * bias[unit]), 0.0)
 
 
 def _measure(

@@ -12,16 +12,23 @@ import jax.numpy as jnp
 from jax import Array
 
 from rbmjax.model.units.binary import Binary
+from rbmjax.model.units.drelu import DReLU
+from rbmjax.model.units.gaussian import Gaussian
 from rbmjax.model.units.kind import STATE_DTYPE, HiddenUnits, Kind
 from rbmjax.model.units.potts import Potts
+from rbmjax.model.units.relu import ReLU
 
 __all__ = [
     "BINARY",
+    "HIDDEN_KINDS",
     "STATE_DTYPE",
     "Binary",
+    "DReLU",
+    "Gaussian",
     "HiddenUnits",
     "Kind",
     "Potts",
+    "ReLU",
     "Units",
     "keep_clamped",
 ]
@@ -30,6 +37,9 @@ Units = Binary | Potts
 """The kinds of the visible layer."""
 
 BINARY = Binary()
+
+HIDDEN_KINDS: dict[str, HiddenUnits] = {x.name: x for x in (BINARY, Gaussian(), ReLU(), DReLU())}
+"""Those that runs and model files can have, each without units yet."""
 
 
 def keep_clamped(clamped: Array | None, old: Array, new: Array) -> Array:

@@ -71,6 +71,9 @@ class Binary(HiddenUnits):
     def potential(self, state: Array) -> Array:
         return jnp.zeros(jnp.shape(state), jnp.float32)
 
+    def can_be(self, value: float) -> bool:
+        return value in (0, 1)
+
     def as_state(self, values: ArrayLike) -> Array:
         return jnp.asarray(values).astype(STATE_DTYPE)
 

@@ -16,6 +16,11 @@ STATE_DTYPE = jnp.uint8
 """Of binary and Potts states."""
 
 
+def no_units() -> Array:
+    """A parameter of a kind that has still to be `grown`."""
+    return np.zeros(0, np.float32)  # type: ignore[return-value]
+
+
 class Kind(Protocol):
     """The law of independent units in given fields, in either layer.
 
@@ -49,13 +54,22 @@ class HiddenUnits(Kind, Protocol):
     The attributes that `parameter_names` lists are arrays of the shape (hidden,), on which U
     depends. They are further leaves of an `RBM`, so `jax.grad` of `free_energy` gives their
     gradient, and ladders stack them. The rest of the kind is static.
+
+    A kind that `is_unbounded` is trained at unit variance. Its `curvature_names` are those of its
+    parameters that multiply h², and stay positive. The others must multiply h.
     """
 
     name: ClassVar[str]
+    is_unbounded: ClassVar[bool] = False
     parameter_names: ClassVar[tuple[str, ...]] = ()
+    curvature_names: ClassVar[tuple[str, ...]] = ()
 
     def potential(self, state: Array) -> Array:
         """U(h), of each unit."""
+
+    def can_be(self, value: float) -> bool:
+        """Whether a unit can take this finite value."""
+        return True
 
     def as_state(self, values: ArrayLike) -> Array:
         """`values` in the type that `draw` returns."""
