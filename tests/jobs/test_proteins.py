@@ -141,5 +141,7 @@ def test_importance_is_the_likelihood_that_a_frozen_unit_loses(family, tmp_path)
     assert command(line.split()) == 0
     first = read("h.csv")[0]
     wanted = MODEL.hidden_bias[1] + weights[range(4), [1, 2, 3, 4], 1].sum()
-    assert first["name"] == "'=a" and float(first["input_2"]) == pytest.approx(float(wanted), abs=1e-3)
+    assert first["name"] == "'=a" and float(first["input_2"]) == pytest.approx(
+        float(wanted), abs=1e-3
+    )
     assert sorted(x["unit"] for x in read("u.csv")) == ["1", "2", "3"]

@@ -171,16 +171,17 @@ def test_flax_trains_the_parameters_of_the_kind():
 
 
 @pytest.mark.parametrize(
-    "name", ["drelu", *(pytest.param(x, marks=pytest.mark.slow) for x in ("gaussian", "relu"))]
+    "name", ["relu", *(pytest.param(x, marks=pytest.mark.slow) for x in ("gaussian", "drelu"))]
 )
 def test_the_default_method_trains_it(rows, tmp_path, name):
+    rows = rows[:, :12]
     settings = {"hidden_units": name, "num_hidden": 3, "num_updates": 600, "l1_squared": 0.01}
     run = rbmjax.train(rows, tmp_path / "run", **settings, mixing=False, progress=False)
     model = run.model()
     assert run.verdict.reliable and model.hidden_units.name == name
     assert (
-        run.metrics["log_likelihood"][-1] > -11.1
-    )  # The truth has −10.8, and independent sites −15.7.
+        run.metrics["log_likelihood"][-1] > -5.85
+    )  # The truth has −5.7, and independent sites −7.8.
     if model.hidden_units.curvature_names:
         hidden = jax.jit(m.sample_hidden)(jax.random.key(0), model, np.tile(rows, (20, 1)))
         assert_allclose(hidden.std(0), 1, atol=0.1)

@@ -9,6 +9,7 @@ from rbmjax.core.verdict import Verdict
 from rbmjax.model import RBM, exact
 
 _QUICK_SUM = 4e9  # Terms that take some ten seconds.
+_OF_UNBOUNDED = 30  # The cost of a term of such hidden units, at most.
 
 
 class Summed(NamedTuple):
@@ -25,4 +26,5 @@ def sum_exactly(key: Array, model: RBM) -> Summed:
 
 
 def is_quick(model: RBM, most_terms: float = _QUICK_SUM) -> bool:
-    return exact.num_terms(model) <= most_terms and exact.is_enumerable(model)
+    cost = _OF_UNBOUNDED if model.hidden_units.is_unbounded else 1
+    return cost * exact.num_terms(model) <= most_terms and exact.is_enumerable(model)

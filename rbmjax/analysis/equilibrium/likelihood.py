@@ -16,6 +16,7 @@ from rbmjax.model import RBM, free_energy
 from rbmjax.model.states import check_states
 
 _BLOCK_SIZES = 64, 512, 4096  # Each is compiled once.
+_MOST_CELLS = 2**25  # Of a block.
 
 
 class LogPartition(NamedTuple):
@@ -123,7 +124,8 @@ def evaluation_of(energies: np.ndarray, log_z: LogPartition) -> Evaluation:
 
 def free_energies(model: RBM, rows: np.ndarray) -> np.ndarray:
     """F of each row, in bounded memory."""
-    size = next((x for x in _BLOCK_SIZES if x >= len(rows)), _BLOCK_SIZES[-1])
+    sizes = [x for x in _BLOCK_SIZES if x * model.visible_bias.size <= _MOST_CELLS] or [1]
+    size = next((x for x in sizes if x >= len(rows)), sizes[-1])
     rows, compiled = np.asarray(rows), jax.jit(free_energy)
     parts = (
         np.asarray(compiled(model, rows[i]), float)[:own] for i, own in blocks(len(rows), size)

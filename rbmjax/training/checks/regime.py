@@ -11,9 +11,11 @@ from rbmjax.analysis.dynamics.autocorrelation import autocorrelation
 from rbmjax.analysis.dynamics.decay import Time
 from rbmjax.analysis.dynamics.mixing import slowest
 from rbmjax.analysis.dynamics.thermalisation import thermalisation
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.model import RBM
 from rbmjax.training.methods import METHODS
 
+_CHAINS_OF_LONG = 32
 _AGE_PER_SWEEP = 80  # Of a probe, which holds all of them to a few percent of the run's sweeps.
 
 
@@ -59,7 +61,8 @@ def probe_mixing(
     start_key, decay_key = jax.random.split(key)
     by_age = age * num_sweeps // _AGE_PER_SWEEP
     budget = max(16, 4 * num_sweeps, by_age if max_sweeps is None else min(by_age, max_sweeps))
-    starts = thermalisation(start_key, model, rows, budget)
+    fewer = {"num_chains": _CHAINS_OF_LONG} if is_long(model) else {}
+    starts = thermalisation(start_key, model, rows, budget, **fewer)
     time, found = starts.time, {}
     if not time.is_lower_bound:  # Only then are the chains fit for an autocorrelation.
         visible = starts.visible[: len(starts.visible) // 2]
