@@ -35,7 +35,7 @@ def overview(
     """`log_likelihoods` are the model's, of the `held_out` rows or else of `data`."""
     units = reading.model.units
     simpler = baselines(units.num_colours, data, data if held_out is None else held_out)
-    caption = "The log-likelihood says how probable the model finds a row, and higher is better. "
+    caption = "The log-likelihood is the natural logarithm of a row's probability. Higher is better. "
     if held_out is None:
         caption += "These are training rows, which flatter it: pass --test for a fair figure."
     else:
@@ -65,7 +65,7 @@ def overview(
         f"{data.shape[1]:,} sites. A site is a column of the data. Below, each dot compares "
         "the model's samples with the data, and lies on the line if they agree."
     )
-    table = [["model", "nats per row"], *map(list, rows.items())]
+    table = [["model", "log-likelihood"], *map(list, rows.items())]
     return Overview(caption, table, clusters, learnt, _plot_moments(units, data, samples))
 
 
