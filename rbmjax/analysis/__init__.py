@@ -18,7 +18,7 @@ from rbmjax.analysis.equilibrium.tempering import Tempered, TemperingConfig, tem
 from rbmjax.analysis.quality.distances import nearest_distances, sequence_weights
 from rbmjax.analysis.quality.genetics import Genome
 from rbmjax.analysis.quality.scores import Scorer, ScoreTable, scores_in_time
-from rbmjax.analysis.structure.couplings import Couplings, SetCouplings, couplings
+from rbmjax.analysis.structure.couplings import Couplings, MeanCouplings, SetCouplings, couplings
 from rbmjax.analysis.structure.hidden_layer import UnitReading
 from rbmjax.analysis.structure.mutations import Scan
 from rbmjax.analysis.structure.spectrum import Spectrum, spectrum
@@ -38,6 +38,7 @@ __all__ = [
     "LogPartition",
     "Marginals",
     "MatchingConfig",
+    "MeanCouplings",
     "Mixing",
     "MixingConfig",
     "PlainAnnealingConfig",

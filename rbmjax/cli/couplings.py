@@ -9,7 +9,7 @@ import numpy as np
 from cyclopts import Parameter
 
 from rbmjax import jobs
-from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES
+from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, MeanCouplings
 from rbmjax.cli.options.effects import refuse
 from rbmjax.cli.options.inputs import Reading, Source, refuse_overwriting
 from rbmjax.cli.options.results import Plot, print_json
@@ -22,7 +22,7 @@ _MOST_SETS = 10**6
 
 
 def command(
-    model: Path,
+    models: list[Path],
     /,
     *,
     out: Path,
@@ -42,7 +42,7 @@ def command(
     Example: `rbmjax couplings run --out J.npz --table contacts.csv --plot contacts.png`
 
     Args:
-        model: A run folder, a model .npz or an .h5 of rbms.
+        models: A run folder, a model .npz or an .h5 of rbms. Several give a mean and a spread.
         out: The .npz file to write.
         gauge: For binary units, zero-sum means ±1 spins, and lattice-gas 0/1 units.
         sets: Also the couplings of these sets of sites, such as 3,7,12 4,5,6,9.
@@ -53,7 +53,7 @@ def command(
         json: Print the error and the best pairs as one JSON object.
     """
     check_output(out, ".npz")
-    refuse_overwriting(out, model, source.data)
+    refuse_overwriting(out, *models, source.data)
     if table is not None:
         check_output(table, ".csv")
         refuse_overwriting(table, source.data, reading.labels)
@@ -62,10 +62,10 @@ def command(
         raise InputError(f"--separation is a number of sites, not {separation}")
     if gauge != "frequencies":
         refuse(f"in the gauge {gauge}: do without, or add --gauge frequencies", data=source.data)
-    subject = source.open(model)
+    subject, *_ = subjects = [source.open(model) for model in models]
     data = source.read(subject, reading)
     chosen = [*map(_parse_set, sets), *_all_sets(subject.model.num_visible, order)]
-    found = jobs.couplings(subject, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
+    found = jobs.couplings(subjects, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)
     sites = subject.sites_with(data)
     save_couplings(out, found, sites)
     if separation is not None:
@@ -74,6 +74,9 @@ def command(
     ranked = {"i": i + 1, "j": j + 1, "score": found.scores[i, j]}
     if found.pairs is not None and found.pairs.ndim == 2:
         ranked["coupling"] = found.pairs[i, j]
+    if isinstance(found, MeanCouplings) and found.scores_spread is not None:
+        own = found.pairs_spread if "coupling" in ranked else found.scores_spread
+        ranked["spread"] = np.asarray(own)[i, j]
     if sites.names is not None or sites.labels:
         ranked |= {"name_i": sites.unit_names[i], "name_j": sites.unit_names[j]}
     if sites.reference is not None and sites.positions is not None:
@@ -83,7 +86,7 @@ def command(
         ranked |= {"residue_i": residues[i], "residue_j": residues[j]}
     if table is not None:
         save_table(table, {"rank": range(1, len(i) + 1), **ranked})
-    plot.save(lambda report: report.plot_contacts(found, found.separation))
+    plot.save(lambda report: report.plot_contacts(found, found.separation, sites=sites))
 
     best = {name: column[:_NUM_SHOWN] for name, column in ranked.items()}
     if json:

@@ -66,6 +66,7 @@ def command(
     spacing: float | None = None,
     balance: Annotated[bool | None, Parameter(negative="--no-balance")] = None,
     conditional: bool = False,
+    resample: bool = False,
     local: Annotated[bool | None, Parameter(negative="--no-local")] = None,
     stretch: int | None = None,
     check: Annotated[bool, Parameter(negative="--no-check")] = True,
@@ -118,6 +119,7 @@ def command(
         spacing: Between its windows. By default as fine as the chains allow.
         balance: Have the check correct the clusters' weights. On for auto, tethered and ptt.
         conditional: Make the labels part of the model, for classify and sample --label.
+        resample: Train on a draw of the rows, by --seed. Several such runs give couplings errors.
         local: Each hidden unit sees a stretch of sites. auto chooses it for long, linked rows.
         stretch: The sites in such a stretch. 1,000 by default.
         check: Anneal the final model for a verdict, as by default.
@@ -161,6 +163,7 @@ def command(
         sparsity=sparsity,
         balance=balance,
         conditional=conditional or None,
+        resample=resample or None,
         hidden_units=hidden_units,
         l1_squared=l1_squared,
         local=local,

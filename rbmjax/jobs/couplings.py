@@ -6,19 +6,19 @@ from typing import Literal
 from rbmjax import analysis
 from rbmjax.analysis import Couplings
 from rbmjax.analysis.quality import summaries
-from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, Gauge
+from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, Gauge, average_couplings
 from rbmjax.core.errors import InputError
 from rbmjax.core.rounding import require_range
 from rbmjax.data import DataSource
 from rbmjax.model import Potts
-from rbmjax.runs.subject import ModelSource, open_subject
+from rbmjax.runs.subject import ModelSource, open_subjects
 from rbmjax.runs.terminal import console, progress_bar
 
 _PSEUDOCOUNT = 0.01  # The share of uniform colours in the frequencies of a gauge.
 
 
 def couplings(
-    model: ModelSource,
+    model: ModelSource | Sequence[ModelSource],
     data: DataSource | None = None,
     *,
     gauge: Gauge | Literal["frequencies"] = "zero-sum",
@@ -29,10 +29,16 @@ def couplings(
 ) -> Couplings:
     """`rbmjax.analysis.couplings` of a model, a file or a run.
 
+    Several in a list give their mean, with the spread among them, as `MeanCouplings`.
     The gauge `frequencies` averages over those of `data`, or of a run folder's own rows.
     """
-    subject = open_subject(model, age)
-    require_range(subject.model)
+    subject, *others = subjects = open_subjects(model, age)
+    for own in subjects:
+        require_range(own.model)
+        is_alike = own.model.visible_bias.shape == subject.model.visible_bias.shape
+        is_named = own.sites.names is not None and subject.sites.names is not None
+        if not is_alike or (is_named and own.sites.headings != subject.sites.headings):
+            raise InputError("the couplings of models with different sites cannot be averaged")
     if isinstance(gauge, str) and gauge == "frequencies":
         if (rows := subject.training_rows(data)) is None:
             raise InputError("the frequencies of a bare model need its training set: pass --data")
@@ -42,7 +48,9 @@ def couplings(
         raise InputError("only the gauge frequencies depends on data")
     with progress_bar(progress) as show:
         show("computing the couplings", None)
-        found = analysis.couplings(subject.model, gauge, sets, max_gigabytes)
+        sets, allowed = list(sets), max_gigabytes / len(subjects)
+        each = [analysis.couplings(x.model, gauge, sets, allowed) for x in subjects]
+        found = average_couplings(each) if others else each[0]
     if found.pairs is None and progress:
         console.print(
             f"note: the table of all pairs would take more than {max_gigabytes:g} GB, and is left "

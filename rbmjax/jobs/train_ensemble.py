@@ -16,7 +16,7 @@ from rbmjax.runs.terminal import progress_bar
 from rbmjax.training import ensemble_chunks, make_plan
 from rbmjax.training.config import DEFAULT_RATES, DEFAULT_UPDATES
 
-_OF_ONE_RUN = "minutes", "validation", "seed", "learning_rate", "balance", "conditional"
+_OF_ONE_RUN = "resample", "minutes", "validation", "seed", "learning_rate", "balance", "conditional"
 
 
 class Member(NamedTuple):

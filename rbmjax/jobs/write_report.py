@@ -87,7 +87,7 @@ def write_report(
     shown = [
         *sections.of_images(bare, data[:, :count], sets, run.image_shape),
         *sections.of_units(reading),
-        *sections.of_sequences(bare),
+        *sections.of_sequences(bare, sites),
         *sections.of_equilibrium(model, data, whole, measured, tags),
     ]
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]

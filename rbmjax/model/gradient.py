@@ -105,6 +105,12 @@ def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics)
     return replace(plain, weights=weights)
 
 
+def covariance(model: RBM, term: Statistics) -> Array:
+    """⟨vh⟩ − ⟨v⟩⟨h⟩."""
+    hidden = model.wiring.at_weights(term.hidden, model.weights.shape)
+    return term.pairs - term.visible[..., None] * hidden
+
+
 def to_centered(model: RBM, means: Statistics) -> RBM:
     """(W, a, b) → (W, a + Wλ, b + μW), with μ and λ from `means`."""
     return _shift(model, means.visible, means.hidden)

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rbmjax.analysis import Couplings
+from rbmjax.data import Sites
 from rbmjax.report.of_runs import taking_runs
 from rbmjax.report.style import ACCENT_COLOUR, MODEL_COLOUR
 
@@ -14,10 +15,12 @@ def plot_contacts(
     separation: int = 0,
     count: int | None = None,
     known: np.ndarray | None = None,
+    sites: Sites | None = None,
 ) -> Figure:
     """All scores below the diagonal, and the best `count` pairs above it: by default one per site.
 
     `known` is a (sites, sites) mask of true contacts. They are shaded, and wrong pairs are orange.
+    With the `sites` of an alignment, the axes give the residues of its reference.
     """
     scores, ranking = couplings.scores, couplings.ranking(separation)
     size = len(scores)
@@ -38,4 +41,10 @@ def plot_contacts(
     panel.scatter(j + 1, i + 1, s=max(280 / size, 1.5) ** 2, c=colours, linewidths=0)
     title = f"the best {len(i):,} pairs" + f" with j − i > {separation}" * (separation > 0)
     panel.set(xlabel="site", ylabel="site", title=title)
+    if sites is not None and sites.reference is not None and sites.positions is not None:
+        places = np.flatnonzero(sites.positions)
+        ticks = places[:: max(len(places) // 8, 1)]
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set_ticks(ticks + 1, sites.positions[ticks].astype(str))
+            axis.set_label_text("residue")
     return figure

@@ -88,7 +88,7 @@ def _spectrum(run: Run) -> dict[str, Any]:
 
 def _contacts(run: Run) -> dict[str, Any]:
     found = analysis.couplings(_without_labels(run), max_gigabytes=1e-9)
-    return {"couplings": found, "separation": found.separation}
+    return {"couplings": found, "separation": found.separation, "sites": run.sites}
 
 
 def _scores(run: Run) -> dict[str, Any]:

@@ -35,7 +35,9 @@ def overview(
     """`log_likelihoods` are the model's, of the `held_out` rows or else of `data`."""
     units = reading.model.units
     simpler = baselines(units.num_colours, data, data if held_out is None else held_out)
-    caption = "The log-likelihood is the natural logarithm of a row's probability. Higher is better. "
+    caption = (
+        "The log-likelihood is the natural logarithm of a row's probability. Higher is better. "
+    )
     if held_out is None:
         caption += "These are training rows, which flatter it: pass --test for a fair figure."
     else:

@@ -10,6 +10,7 @@ from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.quality.genetics import GENETIC_SCORES
 from rbmjax.analysis.quality.privacy import NO_GUARANTEE
 from rbmjax.analysis.structure.couplings import couplings
+from rbmjax.data import Sites
 from rbmjax.model import RBM
 from rbmjax.report import contacts, dynamics, images, likeness, plots, spectra, units
 from rbmjax.report.page import Section
@@ -63,14 +64,14 @@ def of_units(reading: UnitReading) -> Iterator[Section]:
     )
 
 
-def of_sequences(model: RBM) -> Iterator[Section]:
+def of_sequences(model: RBM, sites: Sites | None = None) -> Iterator[Section]:
     if not model.units.site_shape or is_long(model):
         return
     found = couplings(model, max_gigabytes=1e-9)
     yield Section(
         "Contacts",
         "Pairs of sites with strong effective couplings. In a protein, they tend to touch.",
-        contacts.plot_contacts(found, found.separation),
+        contacts.plot_contacts(found, found.separation, sites=sites),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
+from rbmjax.core.weights import check_weights
 from rbmjax.data import Dataset, DataSource, Sites
 from rbmjax.data.missing import Missing
 from rbmjax.model import RBM, Stretches, as_dense, init_local_model, init_model
@@ -27,7 +28,7 @@ from rbmjax.training.config import make_optimizer, make_penalty
 from rbmjax.training.discriminative import discriminating
 from rbmjax.training.estimator import check_estimator
 from rbmjax.training.incomplete import Completed, CompletingTrainer
-from rbmjax.training.methods import AUTO, CUSTOM, Resolved, implied_by, resolve
+from rbmjax.training.methods import AUTO, CUSTOM, METHODS, Resolved, implied_by, resolve
 from rbmjax.training.update import Penalized
 
 
@@ -36,6 +37,7 @@ class TrainingData:
     """A data set with its training weights, and what a run finds in it. Each is found once."""
 
     dataset: Dataset
+    rows_before_resampling: float | None = None
 
     @cached_property
     def index(self) -> np.ndarray:
@@ -57,7 +59,7 @@ class TrainingData:
 
     @property
     def num_rows(self) -> float:
-        return effective_rows(self.dataset)
+        return self.rows_before_resampling or effective_rows(self.dataset)
 
     @property
     def num_labels(self) -> int:
@@ -100,7 +102,13 @@ def read_training(
     dataset = with_guesses(dataset)
     weights = training_weights(dataset, sample_weights, config.identity, progress)
     dataset = dataset._replace(weights=weights)
-    return TrainingData(with_label_units(dataset) if config.conditional else dataset)
+    dataset = with_label_units(dataset) if config.conditional else dataset
+    if not config.resample:
+        return TrainingData(dataset)
+    count = len(dataset.visible)
+    draws = np.random.default_rng(config.seed).multinomial(count, np.full(count, 1 / count))
+    resampled = check_weights(draws * (1.0 if weights is None else weights), count)
+    return TrainingData(dataset._replace(weights=resampled), effective_rows(dataset))
 
 
 def with_default_hidden(
@@ -203,6 +211,7 @@ def make_trainer(
         devices=devices,
         components=training.components,
         clusters=training.clusters,
+        debias=config.method in METHODS and not METHODS[config.method].starts_at_batch,
     )
 
 

@@ -68,6 +68,8 @@ def save_couplings(path: PathName, couplings: Couplings, sites: Sites | None = N
     if couplings.pairs is not None:
         arrays["pairs"] = couplings.pairs
     arrays["contact_scores" if couplings.fields.ndim > 1 else "norms"] = couplings.scores
+    spreads = (f"{name}_spread" for name in ("fields", "pairs", "scores"))
+    arrays |= {x: spread for x in spreads if (spread := getattr(couplings, x, None)) is not None}
     for order, (members, values) in couplings.sets.items():
         arrays |= {f"sites_{order}": members, f"couplings_{order}": values}
     save_arrays(path, arrays)

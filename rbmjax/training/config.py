@@ -22,6 +22,7 @@ DEFAULT_UPDATES = 5000
 DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.005, "rmsprop": 0.015}
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
+_PLENTY = 400  # Rows for each site, with which smoothing over neighbours only blurs the couplings.
 _PENALTIES = "l1", "l2", "sparsity", "l1_squared"
 _LARGEST = dict.fromkeys(("learning_rate", *_PENALTIES), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
 """Beyond these, the first update overflows in float32."""
@@ -80,6 +81,8 @@ class TrainConfig:
         hidden_units: `binary` by default, or `gaussian`, `relu` or `drelu`.
         l1_squared: The penalty l1_squared Σ (Σ|W|)² / 2qN for N sites of q colours, which gives
             sparse, readable units. With it, the other penalties are 0 by default.
+        resample: Train on a draw of the rows with replacement, which the `seed` chooses. Several
+            such runs give `couplings` their errors.
     """
 
     method: str = AUTO
@@ -114,6 +117,7 @@ class TrainConfig:
     stretch: int | None = None
     hidden_units: str | None = None
     l1_squared: float | None = None
+    resample: bool | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]
@@ -175,7 +179,8 @@ def make_penalty(
         others = make_penalty(rest, num_rows, mean, rows)
         return optax.chain(penalize_l1_squared(config.l1_squared), others)
     if config.sparsity:
-        has_neighbours = mean.ndim == 1 and not config.is_local
+        is_scarce = num_rows < _PLENTY * len(mean)
+        has_neighbours = mean.ndim == 1 and is_scarce and not config.is_local
         neighbours = find_neighbours(rows) if rows is not None and has_neighbours else None
         density = penalize_density(config.sparsity, mean, neighbours)
         if not (config.l1 or config.l2):

@@ -71,6 +71,7 @@ class Method(NamedTuple):
             in every update. The model then learns for that way.
         from_trained: Other defaults, for a run that starts from a trained model.
         balance: Whether the final check corrects the weights of the clusters, unless told not to.
+        starts_at_batch: Whether its chains do, so that they share the noise of the batch.
     """
 
     build: Callable[..., Estimator]
@@ -78,6 +79,7 @@ class Method(NamedTuple):
     procedure: Callable[[Mapping[str, Any]], Procedure] | None = None
     from_trained: Mapping[str, Any] = MappingProxyType({})
     balance: bool = False
+    starts_at_batch: bool = False
 
     @property
     def defaults(self) -> dict[str, Any]:

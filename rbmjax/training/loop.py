@@ -47,7 +47,7 @@ class Trainer:
     Rows in the mask `held_out` are not trained on until `release` is called. With `devices`, the
     chains and the batch are split among them, and `gather` makes a state whole again. The
     `components` and `clusters` of the data go to an estimator that asks for them. If they are not
-    given, they are found then.
+    given, they are found then. `debias` is as in `make_update`.
 
     >>> from rbmjax.model import init_model
     >>> from rbmjax.training import make_plan, pcd
@@ -72,6 +72,7 @@ class Trainer:
         devices: Devices = None,
         components: Components | None = None,
         clusters: Clusters | None = None,
+        debias: bool = False,
     ) -> None:
         require_positive(batch_size=batch_size)
         weights = None if sample_weights is None else check_weights(sample_weights, len(data))
@@ -80,7 +81,8 @@ class Trainer:
             self._all_weights = np.full(len(data), 1 / len(data)) if weights is None else weights
             weights = check_weights(self._all_weights * ~held_out, len(data))
         self.estimator, self.optimizer, self._averaging = estimator, optimizer, averaging
-        self.update = make_update(estimator, optimizer, batch_size, centered, averaging)
+        debias = debias and (weights is not None or len(data) > batch_size)
+        self.update = make_update(estimator, optimizer, batch_size, centered, averaging, debias)
         self._source, self._batch_size = np.asarray(data), batch_size
         self._rows = reference_rows(self._source, weights)
         self.data = TrainingSet(

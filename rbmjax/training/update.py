@@ -1,6 +1,7 @@
 """One update: data term minus model term, through any Optax optimiser."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -17,6 +18,7 @@ from rbmjax.model import (
     statistics,
     to_centered,
 )
+from rbmjax.model.gradient import covariance
 from rbmjax.training import standardized
 from rbmjax.training.estimator import DampedTerm, Estimator
 from rbmjax.training.optimizers import Average, average_iterates
@@ -60,6 +62,7 @@ def make_update(
     batch_size: int = 500,
     centered: bool = True,
     averaging: float = 0.0,
+    debias: bool = False,
 ) -> Update:
     """Build the pure function ``update(state, data, plan, rate_factor=1.0) -> (state, metrics)``.
 
@@ -67,6 +70,10 @@ def make_update(
     parameters in centred coordinates, and its step is mapped back. The plan and the rate factor
     scale that step, whatever the optimiser. Keys are folded from the root key and the age. A state
     with an `average` keeps the mean of about the last share `averaging` of its models.
+
+    Centring on the means of a random batch of n rows takes 2/n of their covariance off the
+    gradient, which weakens all couplings. `debias` puts that back. It is for an estimator whose
+    chains do not start at the batch, and a training set that is larger than it.
     """
 
     def update(
@@ -82,6 +89,9 @@ def make_update(
         if isinstance(term, DampedTerm):
             found = optax.tree.add(found, term.damping)
         gradient = (centered_gradient if centered else plain_gradient)(model, data_term, found)
+        if centered and debias:
+            missing = 2 / max(batch_size - 1, 1) * covariance(model, data_term)
+            gradient = replace(gradient, weights=gradient.weights + missing)
         seen = to_centered(model, data_term) if centered else model
         scale = standardized.deviation(model, batch) if model.hidden_units.is_unbounded else None
         if scale is not None:

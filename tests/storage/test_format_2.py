@@ -52,3 +52,15 @@ def test_sites_labels_and_completed_rows_open_and_resume(tmp_path):
     rbmjax.train(dataset, run.path, resume=True, num_updates=13, check=False, mixing=False)
     assert run.ages[-2:] == [12, 13] and run.sites.labels == ("north", "south")
     assert_array_equal(run.model(12).weights, before.weights)
+
+
+def test_a_local_model_of_rectified_units_opens_and_resumes(tmp_path):
+    run, rows = (
+        rbmjax.open_run(shutil.copytree(FOLDER / "local", tmp_path / "run")),
+        FOLDER / "rows.csv",
+    )
+    for source in (run.path, FOLDER / "local.npz"):
+        assert rbmjax.load_model(source, compact=True).is_local
+        assert_allclose(rbmjax.free_energies(source, rows)[0], -6.3757, atol=1e-4)
+    rbmjax.train(rows, run.path, resume=True, num_updates=13, check=False, mixing=False)
+    assert run.ages[-2:] == [12, 13] and run.model().hidden_units.name == "relu"

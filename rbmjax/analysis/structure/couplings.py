@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from rbmjax.analysis.structure.fourier import Waves, decompose
 from rbmjax.core.errors import InputError, require_choice, require_positive
+from rbmjax.core.extended import Extended
 from rbmjax.core.memory import require_memory
 from rbmjax.model import RBM, as_dense
 
@@ -62,6 +63,43 @@ class Couplings(NamedTuple):
         lines = [f"  {i} and {j}: {scores[i, j]:.3g}" for i, j in best]
         title = f"Couplings of {len(scores):,} sites, gauge {self.gauge}. The best pairs, from 0:"
         return "\n".join([title, *lines])
+
+
+class MeanCouplings(Extended, Couplings):
+    """The mean over several models.
+
+    Attributes:
+        fields_spread: The standard deviation of the `fields` among them. If each was trained with
+            `resample`, that is the statistical error.
+        pairs_spread: The same for the `pairs`, if those are kept.
+        scores_spread: The same for the `scores`.
+    """
+
+    fields_spread: np.ndarray | None = None
+    pairs_spread: np.ndarray | None = None
+    scores_spread: np.ndarray | None = None
+
+
+def average_couplings(several: Sequence[Couplings]) -> MeanCouplings:
+    """Of two or more models with the same sites, in one gauge."""
+    first = several[0]
+
+    def both(name: str) -> tuple[Any, Any]:
+        values = [getattr(x, name) for x in several]
+        return (
+            (None, None) if values[0] is None else (np.mean(values, 0), np.std(values, 0, ddof=1))
+        )
+
+    (fields, fields_spread), (pairs, pairs_spread) = both("fields"), both("pairs")
+    sets = {
+        order: own._replace(values=np.mean([x.sets[order].values for x in several], 0))
+        for order, own in first.sets.items()
+    }
+    norms = np.abs(pairs) if pairs is not None and pairs.ndim == 2 else both("norms")[0]
+    error = max(x.error for x in several)
+    return MeanCouplings(first.gauge, fields, pairs, norms, sets, error, first.separation)._replace(
+        fields_spread=fields_spread, pairs_spread=pairs_spread, scores_spread=both("scores")[1]
+    )
 
 
 def couplings(

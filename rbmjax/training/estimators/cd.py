@@ -31,4 +31,5 @@ METHOD = Method(
     cd,
     warning="The model learns to leave the data where they are, and may give nothing from noise.",
     procedure=lambda own: Procedure("gibbs", own["num_sweeps"], "data"),
+    starts_at_batch=True,
 )

@@ -59,4 +59,5 @@ def guarded(num_chains: int = 32, num_sweeps: int = 1) -> Estimator:
 METHOD = Method(
     guarded,
     warning="The model learns each site given the others: it imputes well, but check its samples.",
+    starts_at_batch=True,
 )

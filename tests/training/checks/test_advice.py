@@ -160,7 +160,8 @@ def test_a_method_that_auto_chose_is_not_advised():
 def test_a_command_can_carry_every_setting_into_a_free_folder(tmp_path):
     settings = dict.fromkeys((field.name for field in fields(TrainConfig)), 1)
     settings |= {"method": "cd", "optimizer": "sgd", "centered": False, "chain_start": "means"}
-    settings |= {"balance": False, "conditional": True, "local": False}
+    settings |= {"balance": False, "conditional": True, "local": False, "resample": True}
+    settings |= {"hidden_units": "relu"}
     for name in ("run/initial.npz", "run-2/taken"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
