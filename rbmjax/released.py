@@ -68,6 +68,7 @@ MOVED = {
     "sampling.columns": "sampling.sweeps.columns",
     "sampling.held": "sampling.sweeps.held",
     "sampling.site_sweep": "sampling.sweeps.site_sweep",
+    "storage.arrays": "storage.profiles",
     "tether.bridges": "tether.windows",
     "tether.devices": "core.devices",
     "tether.fit": "tether.potential",

@@ -22,7 +22,7 @@ _MOST_SETS = 10**6
 
 
 def command(
-    models: list[Path],
+    model: list[Path],
     /,
     *,
     out: Path,
@@ -42,7 +42,7 @@ def command(
     Example: `rbmjax couplings run --out J.npz --table contacts.csv --plot contacts.png`
 
     Args:
-        models: A run folder, a model .npz or an .h5 of rbms. Several give a mean and a spread.
+        model: A run folder, a model .npz or an .h5 of rbms. Several give a mean and a spread.
         out: The .npz file to write.
         gauge: For binary units, zero-sum means ±1 spins, and lattice-gas 0/1 units.
         sets: Also the couplings of these sets of sites, such as 3,7,12 4,5,6,9.
@@ -53,7 +53,7 @@ def command(
         json: Print the error and the best pairs as one JSON object.
     """
     check_output(out, ".npz")
-    refuse_overwriting(out, *models, source.data)
+    refuse_overwriting(out, *model, source.data)
     if table is not None:
         check_output(table, ".csv")
         refuse_overwriting(table, source.data, reading.labels)
@@ -62,7 +62,7 @@ def command(
         raise InputError(f"--separation is a number of sites, not {separation}")
     if gauge != "frequencies":
         refuse(f"in the gauge {gauge}: do without, or add --gauge frequencies", data=source.data)
-    subject, *_ = subjects = [source.open(model) for model in models]
+    subject, *_ = subjects = [source.open(path) for path in model]
     data = source.read(subject, reading)
     chosen = [*map(_parse_set, sets), *_all_sets(subject.model.num_visible, order)]
     found = jobs.couplings(subjects, data, gauge=gauge, sets=chosen, max_gigabytes=max_gigabytes)

@@ -14,6 +14,7 @@ from rbmjax.data.formats.limits import allowance
 from rbmjax.data.formats.npy import Arrays, read_npy
 from rbmjax.data.sites.identity import KEYS, Sites
 from rbmjax.model import RBM, as_dense
+from rbmjax.released import forward
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import (
     NAMES,
@@ -24,6 +25,8 @@ from rbmjax.storage.parameters import (
     require_storable,
     with_kind,
 )
+
+__getattr__ = forward(__name__)
 
 
 def save_array(path: PathName, array: np.ndarray) -> None:

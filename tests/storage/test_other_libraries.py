@@ -54,11 +54,19 @@ def test_spins_keep_their_law(tmp_path):
             assert_allclose(back, first, atol=1e-5)
 
 
+def test_gaussian_hidden_units_of_rbms_have_a_variance_of_one(tmp_path):
+    w, a, b = arrays = [np.asarray(x, float) for x in jax.tree.leaves(random_model())]
+    rows = np.array(list(itertools.product((0, 1), repeat=6)))
+    theirs = -rows @ a - ((b + rows @ w) ** 2 + np.log(2 * np.pi)).sum(1) / 2
+    stored = rbmjax.load_model(write(tmp_path / "m.h5", "BGRBM", {1: arrays}))
+    assert_allclose(free_energy(stored, rows), theirs, rtol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("kind", "models", "message"),
     [
         (None, {1: random_model()}, "no model_type"),
-        ("BGRBM", {1: random_model()}, "model_type is BGRBM"),
+        ("IGRBM", {1: random_model()}, "model_type is IGRBM"),
         ("BBRBM", {}, "no saved model"),
         ("BBRBM", {1: random_model(num_colours=3)}, "not those of BBRBM"),
         ("BBRBM", {1: [np.ones((2, 3)), np.ones(3), np.ones(2)]}, "do not fit"),

@@ -64,7 +64,7 @@ def test_no_method_can_call_a_number_that_is_not_finite_reliable(key, monkeypatc
 
 
 def test_a_likelihood_that_is_not_finite_is_not_reliable(key, monkeypatch):
-    monkeypatch.setattr(likelihood, "mean_free_energy", lambda model, rows: np.nan)
+    monkeypatch.setattr(likelihood, "free_energies", lambda model, rows: np.full(len(rows), np.nan))
     assert not analysis.evaluate(key, MODEL, TRUTH.visible).log_z.verdict.reliable
 
 
