@@ -1,5 +1,6 @@
 """An RBM as a Flax NNX module, over the same pure functions. Importing this loads Flax."""
 
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -10,8 +11,10 @@ from jax.typing import ArrayLike
 
 from rbmjax import model as pure
 from rbmjax.core.errors import InputError, require_positive
+from rbmjax.model.stability import MOST_FEEDBACK, can_diverge, feedback
 from rbmjax.model.states import check_states
-from rbmjax.model.units import BINARY, STATE_DTYPE
+from rbmjax.model.units import BINARY
+from rbmjax.model.units.pytree import own_parameters, with_parameters
 from rbmjax.modes.rows import guiding_rows
 from rbmjax.training import Estimator, likelihood_loss, pcd
 
@@ -38,7 +41,8 @@ class RBM(nnx.Module):
     Args:
         num_visible: Sites.
         num_hidden: Hidden units.
-        units: Of the sites: `Binary()` or `Potts(q)`.
+        units: Of the sites: `Binary()`, `Potts(q)` or `GaussianSites()`, whose log-precisions
+            are trained in `unit_parameters`.
         hidden_units: Their kind, as `init_model` takes it. Its parameters are trained too, and
             `unit_parameters` holds the logarithms of its curvatures.
         estimator: Of the model term: any of `rbmjax.training`. `pcd()` by default.
@@ -63,7 +67,8 @@ class RBM(nnx.Module):
         rngs: nnx.Rngs,
     ) -> None:
         require_positive(num_visible=num_visible, num_hidden=num_hidden)
-        self.units, self.estimator = units, nnx.static(estimator or pcd())
+        self.units = nnx.static(units.having(**dict.fromkeys(units.parameter_names)))
+        self.estimator = nnx.static(estimator or pcd())
         self.rngs = rngs.chains.fork()
         site = num_visible, *units.site_shape
         self.weights = nnx.Param(jnp.zeros((*site, num_hidden)))
@@ -71,7 +76,8 @@ class RBM(nnx.Module):
         self.hidden_bias = nnx.Param(jnp.zeros(num_hidden))
         kind, own = hidden_units.grown(num_hidden), hidden_units.parameter_names
         self.hidden_units = nnx.static(kind.having(**dict.fromkeys(own)))
-        self.unit_parameters = nnx.Dict({name: nnx.Param(jnp.zeros(num_hidden)) for name in own})
+        sizes = dict.fromkeys(own, num_hidden) | dict.fromkeys(units.parameter_names, num_visible)
+        self.unit_parameters = nnx.Dict({x: nnx.Param(jnp.zeros(n)) for x, n in sizes.items()})
         if data is None:
             data = pure.random_visible(self.rngs(), self.model, _NOISE_ROWS)
         check_states(self.model, rows := np.asarray(data))
@@ -83,11 +89,26 @@ class RBM(nnx.Module):
 
     @property
     def model(self) -> pure.RBM:
-        """The parameters, for every other function of rbmjax."""
-        own = {name: variable[...] for name, variable in self.unit_parameters.items()}
-        own |= {name: jnp.exp(own[name]) for name in self.hidden_units.curvature_names}
+        """The parameters, for every other function of rbmjax.
+
+        If both layers are unbounded, the weights are scaled down as far as normalisability needs.
+        """
+        own = {name: self.unit_parameters[name][...] for name in own_parameters(*self._kinds)}
+        own |= {name: jnp.exp(own[name]) for name in self._logarithms}
         arrays = self.weights[...], self.visible_bias[...], self.hidden_bias[...]
-        return pure.RBM(*arrays, self.units, self.hidden_units.having(**own))
+        model = pure.RBM(*arrays, *with_parameters(*self._kinds, list(own.values())))
+        if not can_diverge(model):
+            return model
+        excess = jnp.maximum(feedback(model) / MOST_FEEDBACK, 1)
+        return replace(model, weights=model.weights * lax.rsqrt(excess))
+
+    @property
+    def _kinds(self) -> tuple[pure.Units, pure.HiddenUnits]:
+        return self.units, self.hidden_units
+
+    @property
+    def _logarithms(self) -> tuple[str, ...]:
+        return *self.hidden_units.curvature_names, *self.units.parameter_names
 
     def load(self, model: pure.RBM) -> None:
         """Take over the parameters of a model of this shape. Then `restart` the chains."""
@@ -96,13 +117,15 @@ class RBM(nnx.Module):
             raise InputError(f"the weights are {self.weights.shape}, not {model.weights.shape}")
         if (kind := model.hidden_units.name) != self.hidden_units.name:
             raise InputError(f"the hidden units are {self.hidden_units.name}, not {kind}")
+        if model.units.is_real != self.units.is_real:
+            raise InputError("of the model and this layer, only one has Gaussian sites")
         for name in ("weights", "visible_bias", "hidden_bias"):
             getattr(self, name).set_value(jnp.asarray(getattr(model, name)))
-        for name, variable in self.unit_parameters.items():
-            value = jnp.asarray(getattr(model.hidden_units, name))
-            variable.set_value(
-                jnp.log(value) if name in self.hidden_units.curvature_names else value
-            )
+        if model.units.is_real:
+            self.units = nnx.static(model.units.having(precision=None))
+        for name, value in own_parameters(model.units, model.hidden_units).items():
+            stored = jnp.log(value) if name in self._logarithms else jnp.asarray(value)
+            self.unit_parameters[name].set_value(stored)
 
     def __call__(self, visible: ArrayLike) -> Array:
         """The means of the hidden units."""
@@ -118,7 +141,8 @@ class RBM(nnx.Module):
         parameters back, and the gradient is that of the earlier ones.
         """
         model, batch = self.model, jnp.asarray(batch)
-        rows = jnp.rint(lax.stop_gradient(batch)).astype(STATE_DTYPE).reshape(-1, batch.shape[-1])
+        rows = lax.stop_gradient(batch).reshape(-1, batch.shape[-1])
+        rows = self.units.as_state(rows if self.units.is_real else jnp.rint(rows))
         state, term = self.estimator.step(
             self.rngs(), lax.stop_gradient(model), self.state.get_value(), rows, jnp.asarray(pace)
         )
@@ -138,7 +162,7 @@ class RBM(nnx.Module):
             self._keep(revise(self.rngs(), self.model, self.state.get_value(), self._rows(data)))
 
     def _rows(self, data: ArrayLike) -> np.ndarray:
-        return np.asarray(guiding_rows(self.model, np.asarray(data)), STATE_DTYPE)
+        return self.units.on_host(np.asarray(guiding_rows(self.model, np.asarray(data))))
 
     def _keep(self, state: Any) -> None:
         self.state.set_value(jax.tree.map(jnp.asarray, state))

@@ -17,6 +17,7 @@ def command(
     /,
     *,
     out: Path,
+    beta: float = 1.0,
     json: bool = False,
     seed: int = 0,
     source: Source = Source(),
@@ -33,6 +34,7 @@ def command(
     Args:
         model: A run folder, a model .npz or an .h5 of rbms.
         out: The .npz file to write.
+        beta: An inverse temperature. The law is then that of the model to this power.
         json: Print the verdict as one JSON object.
         seed: Of all random numbers.
     """
@@ -44,7 +46,7 @@ def command(
     subject = source.open(model)
     data = source.read(subject, reading)
     source.warn_of_selection(reading)
-    profile = jobs.profile(subject, data, config=config, seed=seed, **options)
+    profile = jobs.profile(subject, data, config=config, beta=beta, seed=seed, **options)
     if is_leader():
         save_profile(out, profile, subject.sites_with(data))
         announce(f"Wrote {out}", profile.verdict, json, out=str(out), **profile.details)

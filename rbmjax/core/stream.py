@@ -48,6 +48,12 @@ def uniform(key: Array, shape: tuple[int, ...], axis: int = -1) -> Array:
     return lax.slice_in_dim(joined.reshape(*before, 4 * size, *after), 0, shape[axis], axis=axis)
 
 
+def normal(key: Array, like: Array, axis: int = -1) -> Array:
+    """Standard normal numbers with the shape and type of `like`. None is beyond ±5.3."""
+    signed = with_uniforms(key, lambda uniforms, _: 2 * uniforms - 1, like, axis)
+    return (math.sqrt(2) * lax.erf_inv(signed)).astype(like.dtype)
+
+
 def with_uniforms(
     key: Array, rule: Callable[[Array, Array], Array], values: Array, axis: int = -1
 ) -> Array:

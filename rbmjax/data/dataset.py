@@ -6,11 +6,11 @@ import numpy as np
 
 from rbmjax.core.extended import Extended
 from rbmjax.data.sites import Sites
-from rbmjax.model import Binary, Units
+from rbmjax.model import Units
 
 
 class _Fields(NamedTuple):
-    visible: np.ndarray  # (samples, sites), uint8
+    visible: np.ndarray  # (samples, sites): uint8, or float32 for Gaussian sites.
     units: Units
     name: str
     notes: tuple[str, ...]
@@ -53,6 +53,7 @@ class Dataset(Extended, _Fields):
         return self._replace(**chosen, notes=(*self.notes, note))
 
     def __repr__(self) -> str:
-        kind = "binary" if self.units == Binary() else f"{self.units.num_colours}-colour"
+        kind = "real" if self.units.is_real else "binary"
+        kind = f"{self.units.num_colours}-colour" if self.units.site_shape else kind
         size = f"{len(self.visible):,} rows x {self.visible.shape[1]:,} {kind} columns"
         return f"{self.name}: {'; '.join([size, *self.notes])}"

@@ -17,13 +17,21 @@ from rbmjax.data.formats.pictures import Size, as_images, as_size, default_thres
 from rbmjax.data.formats.records import Records, Unknown
 from rbmjax.data.labels import Label, LabelSource, load_labels, select
 from rbmjax.data.missing import KEPT, Missing, settle
-from rbmjax.data.options import given_options, refuse_options, units_for, unused_options
+from rbmjax.data.options import (
+    VisibleUnits,
+    given_options,
+    refuse_options,
+    units_for,
+    unused_options,
+)
 from rbmjax.data.sites import Sites, of_reference
 from rbmjax.data.sites.columns import arrange
 from rbmjax.data.sites.files import SiteSource, listed_sites
 from rbmjax.data.sources import name_of, of_samples, open_source
 from rbmjax.data.states import check_matrix, to_states
-from rbmjax.model import Binary, Units
+from rbmjax.model import Binary, GaussianSites, Units
+
+_LEAST_SCALE_OF_PIXELS = 0.5  # Of the typical one. A pixel that is seldom lit is no outlier then.
 
 
 class Drawn(Protocol):
@@ -58,6 +66,7 @@ def load_data(
     genotypes: bool = False,
     sites: SiteSource | None = None,
     like: Sites | None = None,
+    visible_units: VisibleUnits | None = None,
 ) -> Dataset:
     """Read and check data, with one row per sample. An option that would have no effect is refused.
 
@@ -91,6 +100,8 @@ def load_data(
             with the columns chromosome, position, ref and alt.
         like: The sites of a model. The columns are found by their names, and brought into its order
             and coding. Sites that the source lacks are refused, unless missing cells are kept.
+        visible_units: With `gaussian`, the values are real numbers, and grey levels stay as they
+            are. `fill` then takes the mean of a column.
 
     >>> print(load_data([[1, -1, 1], [-1, -1, 1]]))
     array: 2 rows x 3 binary columns; ±1 read as 1/0
@@ -101,13 +112,18 @@ def load_data(
     letters = None if alphabet is None else letters_of(alphabet)
     num_colours = num_colours or (3 if genotypes else None)
     units = units_for(num_colours, letters, threshold, draw, seed)
+    if visible_units is not None:
+        require_choice(get_args(VisibleUnits), visible_units=visible_units)
+        of_colours = {"colours": num_colours, "alphabet": letters, "threshold": threshold}
+        refuse_options(given_options(**of_colours, draw=draw), "real numbers")
+        units = GaussianSites()
     if min(skip_rows or 0, skip_columns or 0) < 0:
         raise InputError("the rows and columns to skip cannot be negative")
     if label_column is not None and labels is None:
         raise InputError("--label-column is a column of --labels")
     new_shape, stored_shape = as_size(size), as_size(image_shape)
     allow_missing = missing != "refuse"
-    if new_shape and (units != Binary() or allow_missing):
+    if new_shape and (units.site_shape or allow_missing):
         raise InputError("colour indices and missing cells cannot be resized")
     of_reader = given_options(
         array=array,
@@ -128,7 +144,9 @@ def load_data(
             refuse_options(
                 [*unused_options(of_reader), *of_images, *of_values], "data that are read already"
             )
-            dataset = _with_units(source, units) if num_colours or letters else source
+            dataset = (
+                _with_units(source, units) if num_colours or letters or visible_units else source
+            )
             if not allow_missing and source.has_missing:
                 raise InputError(
                     "it has missing cells, and can only be clamped, imputed or trained on: "
@@ -138,7 +156,7 @@ def load_data(
                 matrix = Matrix(dataset.with_nan, dataset.notes, sites=dataset.sites)
                 matrix = _placed(matrix, dataset.units, sites, like, missing)
                 dataset = _with_matrix(dataset, matrix, allow_missing)
-            return settle(_labelled(dataset, labels, label_column, only), missing)
+            return _framed(settle(_labelled(dataset, labels, label_column, only), missing))
 
         reader = open_source(source, array)
         refuse_options(unused_options(of_reader, reader), reader.kind)
@@ -146,7 +164,7 @@ def load_data(
         options = of_reader | of_images | given_options(num_colours=num_colours, like=like)
         found, records = reader.read(**{k: x for k, x in options.items() if k in taken}), None
         if isinstance(found, Records):
-            refuse_options(of_images, reader.kind)
+            refuse_options(of_images | given_options(visible_units=visible_units), reader.kind)
             if letters is None and num_colours == len(ALPHABETS["protein"]):
                 letters = ALPHABETS["protein"]
             matrix, letters = encode(found, letters, allow_missing)
@@ -156,9 +174,13 @@ def load_data(
             units = units_for(num_colours, letters, threshold, draw, seed)
         else:
             matrix = found
-            if matrix.sites and matrix.sites.are_genotypes and not (num_colours or letters):
+            if (
+                matrix.sites
+                and matrix.sites.are_genotypes
+                and not (num_colours or letters or visible_units)
+            ):
                 units = units_for(3, None, threshold, draw, seed)
-        if units != Binary():
+        if units.site_shape:
             refuse_options(of_images, "colour indices")
         matrix = as_images(check_matrix(matrix), stored_shape, new_shape)
         if like is not None and like.names is None and not isinstance(source, str | PathLike):
@@ -167,18 +189,18 @@ def load_data(
         if matrix.is_grey and threshold is None and units == Binary():
             threshold = default_threshold(matrix.values)
         rule = np.random.default_rng(seed) if draw else threshold
-        visible, known, notes, are_spins = to_states(matrix, units.num_colours, rule, allow_missing)
+        visible, known, notes, are_spins = to_states(matrix, _colours(units), rule, allow_missing)
         shape, own = matrix.values.shape[1:], None
         if labels is None and matrix.labels is not None:
             own, _ = load_labels(matrix.labels, len(visible))
-        sides = shape if len(shape) == 2 and units == Binary() else None
+        sides = shape if len(shape) == 2 and not units.site_shape else None
         about_rows = own, known, matrix.names, matrix.weights
         dataset = Dataset(visible, units, name, notes, sides, *about_rows, records is not None)
         named = matrix.sites
         if are_spins:
             named = replace(named or Sites(visible.shape[1]), are_spins=True)
         dataset = dataset._replace(sites=named, records=records)
-        return settle(_labelled(dataset, labels, label_column, only), missing)
+        return _framed(settle(_labelled(dataset, labels, label_column, only), missing))
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
 
@@ -193,7 +215,7 @@ def _placed(
         own = replace(listed_sites(sites, matrix.values[0].size), are_spins=are_spins)
     # A table does not say what it counts, but two alleles cannot give three values otherwise.
     is_table = sites is not None or (own is not None and own.ids is None)
-    if own is not None and own.alleles is not None and is_table and units.num_colours == 3:
+    if own is not None and own.alleles is not None and is_table and _colours(units) == 3:
         own = replace(own, are_genotypes=all(x.count(",") < 2 for x in own.alleles))
         own = replace(own, are_genotypes=like.are_genotypes) if like and like.are_variants else own
     matrix = replace(matrix, sites=own)
@@ -202,7 +224,7 @@ def _placed(
 
 def _with_matrix(dataset: Dataset, matrix: Matrix, allow_missing: bool) -> Dataset:
     """The same rows, with the columns of the matrix that was made of them."""
-    visible, known, *_ = to_states(matrix, dataset.units.num_colours, None, allow_missing)
+    visible, known, *_ = to_states(matrix, _colours(dataset.units), None, allow_missing)
     shape = dataset.image_shape if visible.shape == dataset.visible.shape else None
     return dataset._replace(
         visible=visible, known=known, notes=matrix.notes, sites=matrix.sites, image_shape=shape
@@ -211,6 +233,12 @@ def _with_matrix(dataset: Dataset, matrix: Matrix, allow_missing: bool) -> Datas
 
 def _with_units(dataset: Dataset, units: Units) -> Dataset:
     """The same rows as states of these units. Their own alphabet stays."""
+    if units.is_real and not (dataset.units.is_real or dataset.is_alignment):
+        return dataset._replace(visible=dataset.visible.astype(np.float32), units=units)
+    if units.is_real != dataset.units.is_real:
+        raise InputError(f"it was read as {'letters' if units.is_real else 'real numbers'}")
+    if units.is_real:
+        return dataset
     own, count = dataset.units.alphabet, units.num_colours
     if own and units.alphabet and own != units.alphabet:
         raise InputError(f"it has the alphabet {own}, not {units.alphabet}")
@@ -219,6 +247,18 @@ def _with_units(dataset: Dataset, units: Units) -> Dataset:
     if count == dataset.units.num_colours and not units.alphabet:
         return dataset
     return dataset if units == dataset.units else dataset._replace(units=units)
+
+
+def _colours(units: Units) -> int | None:
+    return None if units.is_real else units.num_colours
+
+
+def _framed(dataset: Dataset) -> Dataset:
+    """Gaussian sites get their frame from the rows that are kept. Pixels share their units."""
+    if not isinstance(dataset.units, GaussianSites) or dataset.units.frame is not None:
+        return dataset
+    least = _LEAST_SCALE_OF_PIXELS if dataset.image_shape else 0
+    return dataset._replace(units=GaussianSites.of_data(dataset.visible, least))
 
 
 def _labelled(

@@ -14,7 +14,10 @@ KEPT = "keep", "model"
 
 
 def settle(dataset: Dataset, missing: Missing) -> Dataset:
-    """Drop the rows that have a missing cell, or fill it with its column's commonest value."""
+    """Drop the rows that have a missing cell, or fill it with its column's commonest value.
+
+    A real column is filled with its mean.
+    """
     known, whole = dataset.known, dataset._replace(known=None)
     if known is None or missing in KEPT:
         return dataset
@@ -28,6 +31,10 @@ def settle(dataset: Dataset, missing: Missing) -> Dataset:
         )
     if not known.any(0).all():
         raise InputError(f"column {known.any(0).argmin() + 1} has no value to fill it with")
+    if dataset.units.is_real:
+        means = dataset.visible.mean(0, where=known, dtype=float).astype(np.float32)
+        visible = np.where(known, dataset.visible, means)
+        return whole._replace(visible=visible, notes=(*whole.notes, "filled with the means"))
     colours = range(dataset.units.num_colours)
     commonest = np.argmax([((dataset.visible == c) & known).sum(0) for c in colours], 0)
     visible = np.where(known, dataset.visible, commonest.astype(np.uint8))

@@ -1,12 +1,15 @@
 """The options of `load_data`: what they ask for, and which of them a source has a use for."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.format import OF_READERS
 from rbmjax.data.sources import Reader, name_of, open_source
 from rbmjax.model import Binary, Potts, Units
+
+VisibleUnits = Literal["gaussian"]
+"""A kind of site that the values alone do not imply."""
 
 
 def options_for(source: Any, options: Mapping[str, Any], others: Iterable[Any]) -> dict[str, Any]:

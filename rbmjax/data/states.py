@@ -8,9 +8,11 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.format import Matrix
 
+_LARGEST, _MOST_ROUNDING = 1e30, 1e-3  # The latter in deviations of a column.
+
 
 class States(NamedTuple):
-    visible: np.ndarray  # uint8: 0/1, or colour indices. 0 where a cell is missing.
+    visible: np.ndarray  # uint8 for 0/1 and colour indices. 0 where a cell is missing.
     known: np.ndarray | None  # False there, if cells may be missing.
     notes: tuple[str, ...]
     are_spins: bool  # The values were ±1.
@@ -18,11 +20,14 @@ class States(NamedTuple):
 
 def to_states(
     matrix: Matrix,
-    num_colours: int,
+    num_colours: int | None,
     threshold: float | np.random.Generator | None,
     allow_missing: bool = False,
 ) -> States:
-    """Convert, with a note on every step. A generator draws a threshold for each grey level."""
+    """Convert, with a note on every step. A generator draws a threshold for each grey level.
+
+    Without `num_colours` the values stay real numbers.
+    """
     values, notes = matrix.values.reshape(len(matrix.values), -1), list(matrix.notes)
 
     def refuse(wrong: np.ndarray, problem: str) -> None:
@@ -37,6 +42,12 @@ def to_states(
         count = known.size - int(known.sum())
         notes.append(f"{count:,} cell{'s' * (count > 1)} missing")
         values = np.where(known, values, np.zeros((), values.dtype))
+    if num_colours is None:
+        refuse(
+            np.abs(values, dtype=float) > _LARGEST, "holds {:g}, which is too large to work with"
+        )
+        visible = _as_reals(values, np.broadcast_to(known, values.shape))
+        return States(visible, known if allow_missing else None, tuple(notes), False)
     if threshold is not None:
         white = _white(values)
         refuse((values < 0) | (values > white), f"holds {{:g}}, not a grey level of 0 to {white}")
@@ -56,7 +67,8 @@ def to_states(
         refuse(
             ~np.isin(values, (-1, 0, 1)),
             "holds {:g}, which is not binary (0/1 or ±1): pass --threshold for grey levels, "
-            "--colours for categories, or --skip-rows and --skip-columns for a table's labels",
+            "--visible-units gaussian for real numbers, --colours for categories, or "
+            "--skip-rows and --skip-columns for a table's labels",
         )
         if (values == -1).any():
             if ((values == 0) & known).any():
@@ -84,6 +96,21 @@ def check_matrix(matrix: Matrix) -> Matrix:
     if matrix.sites is not None and matrix.sites.count != values[0].size:
         raise InputError(f"it has {values[0].size:,} columns, and {matrix.sites.count:,} sites")
     return replace(matrix, values=values, names=names, weights=weights)
+
+
+def _as_reals(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """In float32, unless that would blur a column."""
+    reals = np.ascontiguousarray(values, np.float32)
+    deviation = np.ma.masked_array(values, ~known).std(0, dtype=float).filled(0)
+    spacing = np.spacing(np.abs(reals).max(0))
+    is_blurred = (spacing > _MOST_ROUNDING * deviation) & (deviation > 1e-6 * spacing)
+    if is_blurred.any():
+        column = int(is_blurred.argmax())
+        raise InputError(
+            f"column {column + 1} varies by only {deviation[column]:.2g} around "
+            f"{np.abs(reals[:, column]).max():.6g}, which float32 would blur: subtract its mean"
+        )
+    return reals
 
 
 def _white(values: np.ndarray) -> int:

@@ -10,7 +10,7 @@ from rbmjax.analysis.structure.couplings import DEFAULT_GIGABYTES, Gauge, averag
 from rbmjax.core.errors import InputError
 from rbmjax.core.rounding import require_range
 from rbmjax.data import DataSource
-from rbmjax.model import Potts
+from rbmjax.model import Potts, require_discrete_sites
 from rbmjax.runs.subject import ModelSource, open_subjects
 from rbmjax.runs.terminal import console, progress_bar
 
@@ -40,6 +40,7 @@ def couplings(
         if not is_alike or (is_named and own.sites.headings != subject.sites.headings):
             raise InputError("the couplings of models with different sites cannot be averaged")
     if isinstance(gauge, str) and gauge == "frequencies":
+        require_discrete_sites(subject.model.units, "the gauge frequencies")
         if (rows := subject.training_rows(data)) is None:
             raise InputError("the frequencies of a bare model need its training set: pass --data")
         count = subject.model.units.num_colours

@@ -6,6 +6,7 @@ from rbmjax.analysis import ImputingConfig, marginals
 from rbmjax.analysis.limits import check_config
 from rbmjax.core.rounding import require_range
 from rbmjax.data import DataSource
+from rbmjax.model import require_discrete_sites
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import ModelSource, open_subject
 from rbmjax.runs.terminal import console, progress_bar
@@ -37,6 +38,7 @@ def impute(
         progress: Show that work goes on.
     """
     key, subject = keys_of(seed)[0], open_subject(model, age)
+    require_discrete_sites(subject.model.units, "impute, unlike sample --clamp,")
     require_range(subject.model)
     check_config(subject.model, config)
     dataset = subject.load(rows, "keep")

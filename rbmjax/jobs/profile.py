@@ -25,11 +25,13 @@ def profile(
     age: int | None = None,
     seed: int = 0,
     progress: bool = True,
+    beta: float = 1.0,
 ) -> Profile:
     """p(m̂), as `rbmjax.analysis.profile` gives it.
 
     A run folder brings its own data, and the directions and dims that its training was given.
-    `age` picks one of its earlier models. `devices` share each block of chains.
+    `age` picks one of its earlier models. `devices` share each block of chains. With the inverse
+    temperature `beta`, the law is p(v)^β.
     """
     key, subject = keys_of(seed)[0], open_subject(model, age)
     require_precision(subject.model)
@@ -42,6 +44,7 @@ def profile(
             subject.model,
             rows,
             region=region,
+            beta=beta,
             config=config,
             on_round=lambda interim: show(describe_round(interim), None),
             **subject.tether(directions, num_dims),

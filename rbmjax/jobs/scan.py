@@ -12,6 +12,7 @@ from rbmjax.data import ALPHABETS, DataSource
 from rbmjax.data.mutant_table import MutantTable, choose_measured, read_mutants
 from rbmjax.data.sites import of_reference
 from rbmjax.data.sites.mutants import Reference, reference_of
+from rbmjax.model import require_discrete_sites
 from rbmjax.runs.subject import ModelSource, Subject, open_subjects
 from rbmjax.storage.atomic import PathName
 
@@ -47,6 +48,7 @@ def scan(
 
 
 def _reference(subject: Subject, sequence: DataSource | None) -> Reference:
+    require_discrete_sites(subject.model.units, "a scan")
     require_precision(subject.model)
     units, sites = subject.model.units, subject.sites
     alphabet = units.alphabet or ALPHABETS["protein"]

@@ -9,6 +9,7 @@ from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import LARGEST_COUNT, InputError, require_count
 from rbmjax.core.rounding import require_precision
 from rbmjax.data import DataSource
+from rbmjax.model import require_discrete_sites
 from rbmjax.runs.scoring import make_scorer, unseen_rows
 from rbmjax.runs.settings import keys_of
 from rbmjax.runs.subject import ModelSource, open_subject, usual_missing, with_guesses
@@ -46,6 +47,7 @@ def score(
     if samples is not None and (times is not None or procedure is not None):
         raise InputError("samples that are given have no times, dynamics or start")
     key, subject = keys_of(seed)[0], open_subject(model, age)
+    require_discrete_sites(subject.model.units, "score")
     procedure = procedure or subject.procedure or Procedure()
     if times is None:
         times = sorted({procedure.num_sweeps, *(2**power for power in range(11))})

@@ -13,6 +13,8 @@ from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.data import DataSource, Sites
 from rbmjax.data.missing import Missing
+from rbmjax.data.options import VisibleUnits
+from rbmjax.model import require_discrete_sites
 from rbmjax.runs import preparation
 from rbmjax.runs.budget import Budget
 from rbmjax.runs.hosts import by_leader, is_leader
@@ -49,6 +51,7 @@ def train(
     directions: np.ndarray | None = None,
     initial: ModelSource | None = None,
     missing: Missing | None = None,
+    visible_units: VisibleUnits | None = None,
     resume: bool = False,
     devices: Devices = None,
     check: bool = True,
@@ -81,6 +84,7 @@ def train(
             fresh units to it. By default it adds none to a model that is given.
         missing: As in `load_data`. With `model`, rows count through their observed cells only. So
             do those of a `Dataset` that has kept its missing cells.
+        visible_units: As in `load_data`: `gaussian` for real numbers.
         resume: Go on from the last checkpoint, or start if there is none. Settings that are left
             out keep their stored values, and a larger budget extends the run.
         devices: Split the chains among so many devices, or ``"all"``. It may change on resuming.
@@ -106,7 +110,11 @@ def train(
         raise InputError("the final check does the balancing: keep the check, or leave balance out")
     budget = Budget(config, clock, check)
 
-    training = preparation.read_training(data, sample_weights, config, progress, missing, like)
+    was_real = earlier is not None and earlier.description["data"]["colours"] is None
+    if was_real or (first_model is not None and first_model.units.is_real):
+        visible_units = "gaussian"
+    reading = missing, like, visible_units, first_model
+    training = preparation.read_training(data, sample_weights, config, progress, *reading)
     require_same_labels(like, training.dataset.sites)
     reasons = []
     if earlier is None:
@@ -127,6 +135,7 @@ def train(
     if objects.initial is None and initial is not None:
         if wiring is not None:
             raise InputError("a local model can only start from a local one, not from low-rank")
+        require_discrete_sites(training.dataset.units, "a low-rank start")
         fitted = fit_initial(training.rows, training.components, config.num_hidden)
         objects = replace(objects, initial=fitted)
     description = describe(config, training.dataset, objects, earlier)
@@ -178,7 +187,7 @@ def train(
     if progress and advise and check and (advice := run.advice) is not None:
         carried = {name: None if isinstance(x, str) else x for name, x in own.items()}
         carried |= {"test": test, "sample_weights": sample_weights, "initial": initial}
-        carried["missing"] = missing
+        carried |= {"missing": missing, "visible_units": visible_units}
         console.print(
             f"To {advice.action}: {next_call(run, advice, carried | {'devices': devices})}"
         )

@@ -91,7 +91,7 @@ def write_report(
         *sections.of_equilibrium(model, data, whole, measured, tags),
     ]
     warnings = [] if run.is_finished else [f"The run is unfinished, at update {run.ages[-1]:,}."]
-    if len(data) >= _FEWEST_ROWS_TO_SCORE:
+    if len(data) >= _FEWEST_ROWS_TO_SCORE and not model.units.is_real:
         scored = min(DEFAULT_SAMPLES, size)
         scorer = make_scorer(model.units, sites, data, held_out, scored, run.image_shape)
         table = tabulate(scorer, [scorer.score(drawn.visible)])

@@ -22,13 +22,23 @@ from rbmjax.model.rbm import (
     hidden_free_energy,
     hidden_mean,
     require_binary_hidden,
+    require_discrete_sites,
     sample_hidden,
     sample_visible,
     visible_field,
     visible_mean,
 )
 from rbmjax.model.start import add_hidden, init_local_model, init_model, random_visible
-from rbmjax.model.units import Binary, DReLU, Gaussian, HiddenUnits, Potts, ReLU, Units
+from rbmjax.model.units import (
+    Binary,
+    DReLU,
+    Gaussian,
+    GaussianSites,
+    HiddenUnits,
+    Potts,
+    ReLU,
+    Units,
+)
 from rbmjax.model.wiring import Stretches
 
 __all__ = [
@@ -36,6 +46,7 @@ __all__ = [
     "Binary",
     "DReLU",
     "Gaussian",
+    "GaussianSites",
     "HiddenUnits",
     "Mixture",
     "Potts",
@@ -63,6 +74,7 @@ __all__ = [
     "plain_gradient",
     "random_visible",
     "require_binary_hidden",
+    "require_discrete_sites",
     "sample_hidden",
     "sample_visible",
     "sketch",

@@ -36,6 +36,12 @@ def given_hidden(model: RBM, values: Mapping[int, float]) -> RBM:
     )
 
 
+def typical_mean(model: RBM, rows: np.ndarray | None) -> Array:
+    """The mean embedding of the `rows`, or without any that of sites in no field."""
+    units = model.units
+    return units.mean(0 * model.visible_bias) if rows is None else units.embed(rows).mean(0)
+
+
 def at_temperature(model: RBM, temperature: float, mean: Array) -> RBM:
     """An RBM for p(v)^(1/T). It is exact if 1/T is a whole number, or the units are Gaussian.
 
@@ -50,11 +56,13 @@ def at_temperature(model: RBM, temperature: float, mean: Array) -> RBM:
     require_memory(size, f"the temperature {temperature:g}", "raise it", InputError)
     scale, from_mean = (beta / count) ** 0.5, matmul(jnp.ravel(mean), model.matrix)
     shift = matmul(model.weights, kind.mean(model.hidden_bias + from_mean))
+    names = model.units.parameter_names  # They are factors of the energy too.
     return replace(
         model,
         weights=jnp.tile(scale * model.weights, count),
         visible_bias=beta * model.visible_bias + (beta - count * scale) * shift,
         hidden_bias=jnp.tile(model.hidden_bias + (1 - scale) * from_mean, count),
+        units=model.units.having(**{x: beta * getattr(model.units, x) for x in names}),
         hidden_units=kind.having(
             **{x: jnp.tile(getattr(kind, x), count) for x in kind.parameter_names}
         ),

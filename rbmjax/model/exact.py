@@ -1,6 +1,6 @@
 """Exact sums and exact samples, for models in which one layer is small.
 
-Any model can be summed over its visible states. Only binary hidden units are summed over.
+Sums go over binary or Potts sites, or over binary hidden units.
 """
 
 import math
@@ -36,7 +36,7 @@ def is_enumerable(model: RBM) -> bool:
 def num_terms(model: RBM) -> int:
     """The work of an exact sum: the states of the smaller layer times the units of the other."""
     if _sums_over_visible(model):
-        return _num_visible_states(model) * model.num_hidden
+        return model.units.num_colours**model.num_visible * model.num_hidden
     return 2**model.num_hidden * model.visible_bias.size
 
 
@@ -101,12 +101,12 @@ def _num_hidden_states(model: RBM) -> float:
     return 2**model.num_hidden if model.hidden_units == BINARY else math.inf
 
 
-def _num_visible_states(model: RBM) -> int:
-    return model.units.num_colours**model.num_visible
+def _num_visible_states(model: RBM) -> float:
+    return math.inf if model.units.is_real else model.units.num_colours**model.num_visible
 
 
 def _sums_over_visible(model: RBM) -> bool:
-    return _num_visible_states(model) <= _num_hidden_states(model)
+    return not model.units.is_real and _num_visible_states(model) <= _num_hidden_states(model)
 
 
 def _digits(codes: Array, base: int, count: int) -> Array:
@@ -130,7 +130,7 @@ def _log_weights(model: RBM) -> Array:
             f"{model.num_visible} visible and {model.num_hidden} hidden units"
         )
     if _sums_over_visible(model):
-        count = _num_visible_states(model)
+        count = int(_num_visible_states(model))
         return _in_blocks(lambda n: -free_energy(model, _decode_visible(model, n)), count)
     count = 2**model.num_hidden
     return _in_blocks(lambda n: -hidden_free_energy(model, _decode_hidden(model, n)), count)

@@ -17,6 +17,7 @@ from jaxtyping import Float, Shaped
 from rbmjax.core.extended import Extended
 from rbmjax.core.product import matmul
 from rbmjax.model.rbm import RBM, features, hidden_field, hidden_mean
+from rbmjax.model.units.pytree import own_parameters, with_parameters
 
 
 class Statistics(NamedTuple):
@@ -28,7 +29,7 @@ class Statistics(NamedTuple):
 
 
 class KindStatistics(Extended, Statistics):
-    """For hidden units with parameters, `of_kind` has the mean derivative of −F by each."""
+    """For kinds of unit with parameters, `of_kind` has the mean derivative of −F by each."""
 
     of_kind: tuple[Array, ...] = ()
 
@@ -42,11 +43,9 @@ jax.tree_util.register_pytree_node(
 
 def as_statistics(slope: RBM) -> Statistics:
     """From the derivative of a mean of −F, or of ln Z."""
-    arrays, kind = (slope.weights, slope.visible_bias, slope.hidden_bias), slope.hidden_units
-    if not kind.parameter_names:
-        return Statistics(*arrays)
-    own = tuple(getattr(kind, name) for name in kind.parameter_names)
-    return KindStatistics(*arrays)._replace(of_kind=own)
+    arrays = slope.weights, slope.visible_bias, slope.hidden_bias
+    own = tuple(own_parameters(slope.units, slope.hidden_units).values())
+    return KindStatistics(*arrays)._replace(of_kind=own) if own else Statistics(*arrays)
 
 
 def statistics(
@@ -64,29 +63,31 @@ def statistics(
         matmul(share, v).reshape(model.visible_bias.shape),
         matmul(share, h),
     )
-    if not (names := model.hidden_units.parameter_names):
+    if not (parameters := own_parameters(model.units, model.hidden_units)):
         return found
-    field, kind = hidden_field(model, visible), model.hidden_units
+    field = hidden_field(model, visible)
 
     def gain(own: tuple[Array, ...]) -> Array:
-        units = kind.having(**dict(zip(names, own, strict=True)))
-        return matmul(share, units.log_normalizer(field)).sum()
+        units, kind = with_parameters(model.units, model.hidden_units, own)
+        return matmul(share, kind.log_normalizer(field).sum(1) - units.potential(visible).sum(1))
 
-    slopes = jax.grad(gain)(tuple(getattr(kind, name) for name in names))
+    slopes = jax.grad(gain)(tuple(parameters.values()))
     return KindStatistics(*found)._replace(of_kind=slopes)
 
 
 def plain_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:
     """The derivative of the mean log-likelihood by (W, a, b): data term minus model term.
 
-    Any parameters of the hidden units get theirs too, or zero from a plain `Statistics`.
+    Any parameters of the kinds of unit get theirs too, or zero from a plain `Statistics`.
     """
     pairs, visible, hidden = (d - m for d, m in zip(data_term, model_term, strict=True))
     zeros = jax.tree.map(jnp.zeros_like, model)
-    kind, own = zeros.hidden_units, (getattr(x, "of_kind", ()) for x in (data_term, model_term))
-    slopes = {name: d - m for name, d, m in zip(kind.parameter_names, *own, strict=False)}
     gradient = replace(zeros, weights=pairs, visible_bias=visible, hidden_bias=hidden)
-    return replace(gradient, hidden_units=kind.having(**slopes))
+    own = (getattr(x, "of_kind", ()) for x in (data_term, model_term))
+    if not (slopes := [d - m for d, m in zip(*own, strict=False)]):
+        return gradient
+    units, kind = with_parameters(model.units, model.hidden_units, slopes)
+    return replace(gradient, units=units, hidden_units=kind)
 
 
 def centered_gradient(model: RBM, data_term: Statistics, model_term: Statistics) -> RBM:

@@ -60,6 +60,10 @@ def log_independent(
     else:
         embedded *= units.per_colour(counted)
         normalizer = matmul(counted.astype(flat.dtype), units.log_normalizer(fields).T)
+    if units.is_real:
+        normalizer += (units.potential(state) * (1 if counted is None else counted)).sum(-1)[
+            ..., None
+        ]
     return matmul(embedded.reshape(*state.shape[:-1], flat.shape[1]), flat.T) - normalizer
 
 
@@ -92,7 +96,7 @@ def sketch(
     hidden = (sizes[:, None] * matmul(share, hidden) + resting) / (sizes[:, None] + 1)
     return Mixture(
         jax.nn.log_softmax(jnp.log(sizes + 0.2 * sizes.mean())),
-        model.units.field_for((sites + _FLOOR) / (1 + model.units.num_colours * _FLOOR)),
+        model.units.field_for(model.units.kept_inside(sites, _FLOOR)),
         model.hidden_units.field_for((hidden + 2 * _FLOOR * resting) / (1 + 2 * _FLOOR)),
         model.units,
         model.hidden_units,

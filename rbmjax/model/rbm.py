@@ -22,11 +22,11 @@ from rbmjax.model.wiring import DENSE, Dense
 @register_with_units
 @dataclass(frozen=True)
 class RBM:
-    """p(v, h) ∝ exp(v·Wh + a·v + b·h − U(h)). A pytree whose leaves are W, a and b.
+    """p(v, h) ∝ exp(v·Wh + a·v + b·h − U(v) − U(h)). A pytree whose leaves are W, a and b.
 
-    The kinds of its two layers are static. The potential U is that of the `hidden_units`, and is
-    zero for binary ones. With the `wiring` of a local model, `weights` holds only those that may
-    differ from zero, and `as_dense` gives the others too.
+    The kinds of its two layers are static. The potentials U are theirs, and are zero for binary and
+    Potts units. With the `wiring` of a local model, `weights` holds only those that may differ
+    from zero, and `as_dense` gives the others too.
 
     >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
     >>> model.num_visible, model.num_hidden
@@ -76,6 +76,12 @@ def require_binary_hidden(model: RBM, what: str) -> None:
         )
 
 
+def require_discrete_sites(units: Units, what: str) -> None:
+    """Refuse `what` for Gaussian sites."""
+    if units.is_real:
+        raise InputError(f"{what} needs binary or Potts sites, and these are Gaussian")
+
+
 def features(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch f"]:
     """The embedding of visible states, flat, in the order of the rows of `RBM.matrix`."""
     chex.assert_axis_dimension(visible, -1, model.num_visible)
@@ -123,13 +129,13 @@ def sample_visible(key: Array, model: RBM, hidden: Shaped[Array, "*batch hidden"
 def energy(
     model: RBM, visible: Shaped[Array, "*batch visible"], hidden: Shaped[Array, "*batch hidden"]
 ) -> Float[Array, "*batch"]:
-    """E(v, h) = −v·Wh − a·v − b·h + U(h)."""
+    """E(v, h) = −v·Wh − a·v − b·h + U(v) + U(h)."""
     units = hidden_field(model, visible) * hidden - model.hidden_units.potential(hidden)
     return -_bias_term(model, visible) - units.sum(-1)
 
 
 def free_energy(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[Array, "*batch"]:
-    """F(v) = −a·v − Σ Γ(b + vW), so that p(v) = exp(−F(v)) / Z. Γ is the units' log-normaliser.
+    """F(v) = U(v) − a·v − Σ Γ(b + vW), so that p(v) = exp(−F(v)) / Z. Γ is the log-normaliser.
 
     >>> model = RBM(jnp.zeros((3, 2)), jnp.ones(3), jnp.zeros(2))
     >>> print(f"{free_energy(model, jnp.array([1, 0, 1])):.3f}")  # −2 − 2 ln 2
@@ -149,7 +155,10 @@ def free_energy_change(
     else:
         units = model.hidden_units.log_normalizer_change(others, own)
     shift = (model.visible_bias - other.visible_bias).ravel()
-    return matmul(features(model, visible), shift) + units.sum(-1)
+    change = matmul(features(model, visible), shift) + units.sum(-1)
+    if model.units.is_real:
+        change += (other.units.potential(visible) - model.units.potential(visible)).sum(-1)
+    return change
 
 
 def hidden_free_energy(
@@ -162,4 +171,6 @@ def hidden_free_energy(
 
 
 def _bias_term(model: RBM, visible: Array) -> Array:
-    return matmul(features(model, visible), model.visible_bias.ravel())
+    """a·v − U(v)."""
+    linear = matmul(features(model, visible), model.visible_bias.ravel())
+    return linear - model.units.potential(visible).sum(-1) if model.units.is_real else linear

@@ -29,5 +29,8 @@ def check_states(model: RBM, data: np.ndarray) -> None:
             f"the model has {model.num_visible} visible units, "
             f"but the data have {np.shape(data)[1]} columns"
         )
-    if not np.isin(data, np.arange(model.units.num_colours)).all():
+    if model.units.is_real:
+        if not np.isfinite(data).all():
+            raise InputError("the data must be finite numbers")
+    elif not np.isin(data, np.arange(model.units.num_colours)).all():
         raise InputError(f"the data must be integers from 0 to {model.units.num_colours - 1}")

@@ -193,7 +193,7 @@ def _laws(model: RBM, sites: np.ndarray, hidden: np.ndarray) -> list[np.ndarray]
 @jax.jit
 def _some_laws(model: RBM, sites: Array, hidden: Array) -> tuple[Array, ...]:
     units, kind = model.units, model.hidden_units
-    on_sites = units.field_for((sites + _FLOOR) / (1 + units.num_colours * _FLOOR))
+    on_sites = units.field_for(units.kept_inside(sites, _FLOOR))
     on_units = kind.field_for((hidden + 2 * _FLOOR * resting_mean(model)) / (1 + 2 * _FLOOR))
     return on_sites, on_units, units.log_normalizer(on_sites), kind.log_normalizer(on_units)
 

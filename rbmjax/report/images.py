@@ -15,7 +15,7 @@ from rbmjax.report.of_runs import taking_runs
 def plot_images(
     sets: Mapping[str, np.ndarray], image_shape: tuple[int, int], grid: tuple[int, int] = (6, 6)
 ) -> Figure:
-    """The first rows of each set of 0/1 images, in a `grid` of (rows, columns) under its title."""
+    """The first rows of each set of images, in a `grid` of (rows, columns) under its title."""
     height = 3.7 * (grid[0] * image_shape[0]) / (grid[1] * image_shape[1])
     figure = Figure(figsize=(3.7 * len(sets), min(height, 7) + 0.3), layout="constrained")
     for panel, (title, rows) in zip(
@@ -49,6 +49,9 @@ def draw_images(
     images = np.asarray(rows[: grid[0] * grid[1]], float).reshape(-1, *image_shape)
     if is_signed:
         images = 0.5 + images / (2 * np.abs(images).max((1, 2), keepdims=True) + 1e-30)
+    elif images.min() < 0 or images.max() > 1:  # Grey levels in the data's own units.
+        black, white = np.quantile(images, [0.001, 0.999])
+        images = (images - black) / (white - black + 1e-30)
     columns = min(grid[1], len(images))
     padding = (0, -len(images) % columns), (0, 1), (0, 1)
     tiles = np.pad(images, padding, constant_values=np.nan)

@@ -34,10 +34,9 @@ def overview(
 ) -> Overview:
     """`log_likelihoods` are the model's, of the `held_out` rows or else of `data`."""
     units = reading.model.units
-    simpler = baselines(units.num_colours, data, data if held_out is None else held_out)
-    caption = (
-        "The log-likelihood is the natural logarithm of a row's probability. Higher is better. "
-    )
+    simpler = baselines(units, data, data if held_out is None else held_out)
+    what = "probability density" if units.is_real else "probability"
+    caption = f"The log-likelihood is the natural logarithm of a row's {what}. Higher is better. "
     if held_out is None:
         caption += "These are training rows, which flatter it: pass --test for a fair figure."
     else:
@@ -81,14 +80,18 @@ def _plot_moments(units: Units, data: np.ndarray, samples: np.ndarray) -> Figure
     flat = [np.asarray(units.embed(x)).reshape(len(x), -1) for x in (data, samples)]
     means, width = [x.mean(0) for x in flat], flat[0].shape[1] // data.shape[1]
     chosen = np.argsort(np.abs(means[0] - 0.5), kind="stable")[:_MOST_FEATURES]
+    if units.is_real:
+        chosen = np.arange(0, data.shape[1], -(-data.shape[1] // _MOST_FEATURES))
     is_pair = chosen[:, None] // width < chosen // width
     centred = [x[:, chosen] - mean[chosen] for x, mean in zip(flat, means, strict=True)]
     pairs = [(x.T @ x / len(x))[is_pair] for x in centred]
     figure = Figure(figsize=(5.4, 2.9), layout="constrained")
     shown = ("frequencies of values", means), ("covariances of pairs", pairs)
+    if units.is_real:
+        shown = ("means of sites", [data.mean(0), samples.mean(0)]), ("scaled covariances", pairs)
     for panel, (title, (x, y)) in zip(figure.subplots(1, 2), shown, strict=True):
         step = 1 + len(x) // _MOST_POINTS
-        panel.axline((0, 0), slope=1, color=DATA_COLOUR, linewidth=0.7)
+        panel.axline((x[0], x[0]) if len(x) else (0, 0), slope=1, color=DATA_COLOUR, linewidth=0.7)
         panel.scatter(x[::step], y[::step], 5, MODEL_COLOUR, alpha=0.5, linewidths=0)
         if len(x) > 2 and np.ptp(x) > 0 < np.ptp(y):
             title += f"\ncorrelation {np.corrcoef(x, y)[0, 1]:.3f}"

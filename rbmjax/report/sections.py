@@ -53,6 +53,8 @@ def of_images(
 def of_units(reading: UnitReading) -> Iterator[Section]:
     if reading.model.units.site_shape:
         weights = "A letter above the axis raises the unit's input, and one below lowers it."
+    elif reading.model.units.is_real:
+        weights = "A high value at a red site raises the unit's input, and at a blue one lowers it."
     else:
         weights = "A red site raises the unit's input when it is 1, and a blue one lowers it."
     yield Section(

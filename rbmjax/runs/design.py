@@ -8,6 +8,7 @@ import numpy as np
 from rbmjax.analysis.equilibrium.likelihood import free_energies
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.model import RBM, at_temperature, given_hidden
+from rbmjax.model.design import typical_mean
 
 _LARGEST_MISFIT = 0.15  # Nats. Then about 0.06 of the mass is misplaced.
 
@@ -44,6 +45,4 @@ def design(
     if temperature in (None, 1):
         return Design(held, held, 1.0)
     assert temperature is not None
-    units = model.units
-    mean = units.mean(0 * model.visible_bias) if rows is None else units.embed(rows).mean(0)
-    return Design(at_temperature(held, temperature, mean), held, temperature)
+    return Design(at_temperature(held, temperature, typical_mean(model, rows)), held, temperature)

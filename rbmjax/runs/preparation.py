@@ -14,7 +14,15 @@ from rbmjax.core.memory import require_memory
 from rbmjax.core.weights import check_weights
 from rbmjax.data import Dataset, DataSource, Sites
 from rbmjax.data.missing import Missing
-from rbmjax.model import RBM, Stretches, as_dense, init_local_model, init_model
+from rbmjax.data.options import VisibleUnits
+from rbmjax.model import (
+    RBM,
+    Stretches,
+    as_dense,
+    init_local_model,
+    init_model,
+    require_discrete_sites,
+)
 from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
 from rbmjax.runs.conditional import with_label_units
@@ -95,10 +103,24 @@ def read_training(
     progress: bool,
     missing: Missing | None = None,
     like: Sites | None = None,
+    visible_units: VisibleUnits | None = None,
+    initial: RBM | None = None,
 ) -> TrainingData:
-    """The sites are put in the order of those that they must be `like`, if these have names."""
+    """The sites are put in the order of those that they must be `like`, if these have names.
+
+    Gaussian sites keep the frame of an `initial` model.
+    """
     like = None if like is None or like.names is None else like
-    dataset = read_data(data, missing=missing or usual_missing(data), like=like)
+    dataset = read_data(
+        data, missing=missing or usual_missing(data), like=like, visible_units=visible_units
+    )
+    if initial is not None and initial.units.is_real != dataset.units.is_real:
+        raise InputError("of the initial model and the data, only one has Gaussian sites")
+    if initial is not None and initial.units.is_real:
+        dataset = dataset._replace(units=initial.units.having(precision=None))
+    for what in ("conditional", "local", "stretch", "identity"):
+        if getattr(config, what):
+            require_discrete_sites(dataset.units, f"the setting {what}")
     dataset = with_guesses(dataset)
     weights = training_weights(dataset, sample_weights, config.identity, progress)
     dataset = dataset._replace(weights=weights)
@@ -133,7 +155,9 @@ def calls_for_local(
     is_tied = given.keys() & {"local", "stretch", "num_hidden", "conditional", "validation"}
     is_tied |= {"balance", "optimizer", "learning_rate", "hidden_units"} & given.keys()
     is_free = config.method == AUTO and not implied_by(given | objects.of_method)[1]
-    is_plain = len(training.shape) == 1 and dataset.image_shape is None
+    is_plain = (
+        len(training.shape) == 1 and dataset.image_shape is None and not dataset.units.is_real
+    )
     return is_free and is_plain and not is_tied and local.are_linked_locally(training.rows)
 
 
@@ -193,14 +217,15 @@ def make_trainer(
     if objects.optimizer is None and config.optimizer == CUSTOM:
         raise InputError("this run has an optimiser of your own: pass it to rbmjax.train again")
     dataset, num_labels = training.dataset, training.num_labels
+    mean = training.components.mean
     build: Callable[..., Trainer] = Trainer
     if dataset.known is not None and dataset.has_missing:
         build = partial(CompletingTrainer, known=dataset.known, num_labels=num_labels)
     return build(
         discriminating(method.estimator, num_labels) if num_labels else method.estimator,
         Penalized.of(
-            make_penalty(config, training.num_rows, training.components.mean, training.rows),
-            objects.optimizer or make_optimizer(config, training.components),
+            make_penalty(config, training.num_rows, mean, training.rows, dataset.units),
+            objects.optimizer or make_optimizer(config, training.components, dataset.units),
         ),
         dataset.visible,
         sample_weights=dataset.weights,

@@ -106,7 +106,8 @@ def describe(
     earlier: Run | None,
 ) -> dict[str, Any]:
     """The description to store. It refuses inputs other than those of the earlier run."""
-    directions, initial, colours = objects.directions, objects.initial, dataset.units.num_colours
+    directions, initial = objects.directions, objects.initial
+    colours = None if dataset.units.is_real else dataset.units.num_colours
     # The guesses at missing cells may differ between machines.
     cells = dataset.visible
     if dataset.known is not None and dataset.has_missing:

@@ -16,7 +16,7 @@ from rbmjax.data import Dataset, DataSource, Sites, load_data
 from rbmjax.data.formats.archives import list_some
 from rbmjax.data.labels import Label, label_text
 from rbmjax.data.missing import Missing
-from rbmjax.model import RBM, Units
+from rbmjax.model import RBM, Units, require_discrete_sites
 from rbmjax.model.labels import given_label
 from rbmjax.modes.completion import guess_missing
 from rbmjax.modes.directions import Directions
@@ -184,11 +184,14 @@ def with_guesses(dataset: Dataset) -> Dataset:
     """With a first guess in every missing cell."""
     if dataset.known is None or not dataset.has_missing:
         return dataset
+    require_discrete_sites(dataset.units, "--missing model")
     return dataset._replace(visible=guess_missing(dataset.units, dataset.visible, dataset.known))
 
 
 def reading_for(units: Units, sites: Sites) -> dict[str, Any]:
     """The options of `load_data` that read data as states of a model."""
+    if units.is_real:
+        return {"visible_units": "gaussian", "like": sites}
     return {"num_colours": units.num_colours, "alphabet": units.alphabet, "like": sites}
 
 

@@ -11,17 +11,17 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
-from jaxtyping import Float, Shaped, UInt8
+from jaxtyping import Float, Shaped
 
 from rbmjax.core.devices import split
 from rbmjax.core.stream import pick
 from rbmjax.model import RBM, Mixture, energy, hidden_field, visible_field
-from rbmjax.model.units import BINARY, STATE_DTYPE, HiddenUnits
+from rbmjax.model.units import BINARY, HiddenUnits, Units
 from rbmjax.sampling import jump
 
 
 class State(NamedTuple):
-    visible: UInt8[Array, "*batch visible"]
+    visible: Shaped[Array, "*batch visible"]
     hidden: Shaped[Array, "*batch hidden"]
 
 
@@ -32,8 +32,10 @@ class Info(NamedTuple):
     log_terms: Float[Array, "*batch components"]
 
 
-def init(visible: ArrayLike, hidden: ArrayLike, hidden_units: HiddenUnits = BINARY) -> State:
-    return State(jnp.asarray(visible).astype(STATE_DTYPE), hidden_units.as_state(hidden))
+def init(
+    visible: ArrayLike, hidden: ArrayLike, hidden_units: HiddenUnits = BINARY, units: Units = BINARY
+) -> State:
+    return State(units.as_state(visible), hidden_units.as_state(hidden))
 
 
 @jax.jit

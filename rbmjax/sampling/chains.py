@@ -1,7 +1,5 @@
 """Sets of chains on the host: draw their starts, and relax them by Gibbs sweeps."""
 
-from functools import partial
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -34,12 +32,12 @@ def spawn(
 
 def relax(key: Array, model: RBM, visible: np.ndarray, num_sweeps: int) -> np.ndarray:
     """Where Gibbs chains from these states are after `num_sweeps` sweeps."""
-    chains = gibbs.init(np.asarray(visible, np.uint8))
+    chains = gibbs.init(model.units.on_host(visible), model.units)
     ends = advance(key, gibbs.step, model, chains, num_sweeps=num_sweeps)
     return np.asarray(gather(ends.visible))
 
 
-@partial(jax.jit, static_argnames="units")
+@jax.jit
 def draw(key: Array, units: Units, field: np.ndarray) -> Array:
     """Independent sites. One compiled program serves every start of the same shape."""
     return units.draw(key, jnp.asarray(field))

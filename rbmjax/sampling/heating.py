@@ -78,7 +78,7 @@ def hold_means(
     """
     units, rest = model.units, base.hidden[:, None]
     target = units.mean(base.visible)
-    gain = _FEEDBACK / (target * (1 - target) + _LEAST_VARIANCE)
+    gain = _FEEDBACK / (units.variance(base.visible) + _LEAST_VARIANCE)
 
     def step(number: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         (state, tilt), beta = carry, ((number + 1) / num_steps).astype(target.dtype)

@@ -13,10 +13,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
-from jaxtyping import Bool, Float, Int8, UInt8
+from jaxtyping import Bool, Float, Int8, Shaped
 
 from rbmjax.model import RBM, free_energy_change
-from rbmjax.model.units import STATE_DTYPE
+from rbmjax.model.units import BINARY, Units
 from rbmjax.sampling import gibbs
 
 _UNMARKED, _RISING, _FALLING = 0, 1, 2
@@ -25,7 +25,7 @@ _UNMARKED, _RISING, _FALLING = 0, 1, 2
 class State(NamedTuple):
     """Swaps stay within a chain, so the chains are independent copies of the whole ladder."""
 
-    visible: UInt8[Array, "levels *batch visible"]
+    visible: Shaped[Array, "levels *batch visible"]
     heading: Int8[Array, "levels *batch"]  # Where each state is on its round trip.
     parity: Array  # Which pairs swap next.
 
@@ -39,9 +39,9 @@ class Info(NamedTuple):
     round_trip: Bool[Array, "*batch"]  # A state is back at the bottom from the top.
 
 
-def init(visible: ArrayLike) -> State:
+def init(visible: ArrayLike, units: Units = BINARY) -> State:
     """Chains that start at `visible`, of shape (levels, *batch, visible)."""
-    visible = jnp.asarray(visible).astype(STATE_DTYPE)
+    visible = units.as_state(visible)
     return State(visible, jnp.full(visible.shape[:-1], _UNMARKED, jnp.int8), jnp.int32(0))
 
 
@@ -104,10 +104,11 @@ def uncoupled(model: RBM, mean: Array | None = None) -> RBM:
 
     Hidden units keep the field that this mean gives them, which spares them a jolt on the way up.
     """
-    nothing = replace(jax.tree.map(jnp.zeros_like, model), hidden_units=model.hidden_units)
+    zeros = jax.tree.map(jnp.zeros_like, model)
+    nothing = replace(zeros, units=model.units, hidden_units=model.hidden_units)
     if mean is None:
         return nothing
-    mean = (0.998 * mean + 0.002 / model.units.num_colours).astype(model.weights.dtype)
+    mean = (0.998 * mean + 0.002 * model.units.blank_mean).astype(model.weights.dtype)
     hidden_bias = model.hidden_bias + model.wiring.to_hidden(mean.ravel(), model.weights)
     return replace(nothing, visible_bias=model.units.field_for(mean), hidden_bias=hidden_bias)
 

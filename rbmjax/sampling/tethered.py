@@ -1,7 +1,8 @@
 """The tethered sweep, which samples ω(v, h) ∝ exp(−E(v, h) − α|m̂ − m(v)|²/2).
 
 h given v is a block draw. Given h the tether couples the visible sites, and there are two exact
-ways to sweep them: `site_sweep` for a CPU, and `block_sweep` for an accelerator.
+ways to sweep them: `site_sweep` for a CPU, and `block_sweep` for an accelerator. Gaussian sites
+need neither, and always get `linear_sweep`.
 """
 
 from collections.abc import Callable
@@ -15,14 +16,15 @@ from jax import Array, lax
 from jaxtyping import Float, Shaped
 
 from rbmjax.core.product import matmul
-from rbmjax.model import RBM, Units
+from rbmjax.model import RBM, GaussianSites
+from rbmjax.model.units import DiscreteUnits
 from rbmjax.sampling.gibbs import State, init
-from rbmjax.sampling.sweeps import block_sweep, columns, held, site_sweep
+from rbmjax.sampling.sweeps import block_sweep, columns, held, linear_sweep, site_sweep
 from rbmjax.tether.kernel import Tether, chains_last
 
 __all__ = ["Info", "State", "Tether", "init", "step", "step_by_block", "step_by_site"]
 
-Sweep = Callable[[Array, Units, held.Layer, Array | None, Array, Array], held.Swept]
+Sweep = Callable[[Array, DiscreteUnits, held.Layer, Array | None, Array, Array], held.Swept]
 
 
 class Info(NamedTuple):
@@ -66,7 +68,9 @@ def step_by_block(
     return _step(key, model, state, tether, partial(block_sweep.sweep, num_blocks=num_blocks))
 
 
-def _sweep_for_device(key: Array, units: Units, *arrays: held.Layer | Array | None) -> held.Swept:
+def _sweep_for_device(
+    key: Array, units: DiscreteUnits, *arrays: held.Layer | Array | None
+) -> held.Swept:
     by_site, by_block = (partial(module.sweep, key, units) for module in (site_sweep, block_sweep))
     return lax.platform_dependent(*arrays, cpu=by_site, default=by_block)
 
@@ -80,6 +84,12 @@ def _step(key: Array, model: RBM, state: State, tether: Tether, sweep: Sweep) ->
     stiffness = jnp.broadcast_to(tether.stiffness, (num_dims,)).astype(dtype)
     center = columns.from_rows(jnp.broadcast_to(tether.center, (*batch, num_dims)).astype(dtype))
     old = columns.from_rows(state.visible)
+    if isinstance(units, GaussianSites):
+        hidden, (new, gap, force) = linear_sweep.sweep(
+            key, model, old, directions, center, stiffness
+        )
+        result = State(new), Info(hidden, center - gap, force)
+        return jax.tree.map(lambda array: columns.to_rows(array, batch), result)
     hidden_key, order_key, visible_key = jax.random.split(key, 3)
 
     along_sites = jnp.moveaxis(directions, 0, -1)

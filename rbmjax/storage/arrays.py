@@ -19,11 +19,14 @@ from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import (
     NAMES,
     OF_KINDS,
+    OF_SITES,
     arrays_of_kind,
+    arrays_of_sites,
     from_arrays,
     from_stretches,
     require_storable,
     with_kind,
+    with_sites,
 )
 
 __getattr__ = forward(__name__)
@@ -42,7 +45,7 @@ def write_model(
     """A local model has its `stretches` noted. With `compact`, its zeros are left out."""
     require_storable(model, "a model file")
     letters: dict[str, Any] = {"alphabet": model.units.alphabet} if model.units.alphabet else {}
-    letters |= arrays_of_kind(model)
+    letters |= arrays_of_kind(model) | arrays_of_sites(model)
     if model.is_local:
         letters["stretches"] = astuple(model.wiring)
     model = model if compact else as_dense(model)
@@ -99,15 +102,15 @@ def read_arrays(path: PathName, names: Iterable[str], kind: str) -> dict[str, np
 
 def read_model(path: PathName, compact: bool = False) -> RBM:
     """With `compact`, a local model keeps its wiring."""
-    names = *NAMES, "alphabet", "stretches", *OF_KINDS
+    names = *NAMES, "alphabet", "stretches", *OF_KINDS, *OF_SITES
     arrays = read_arrays(path, names, "a run folder, an .h5 or a model .npz")
     if absent := [name for name in NAMES if name not in arrays]:
         raise InputError(f"{path} has no array '{absent[0]}', so it is not a model")
     try:
         letters = "".join(arrays.pop("alphabet", np.array("")).astype(str).ravel())
         build = from_stretches if "stretches" in arrays else from_arrays
-        of_kind = {name: arrays.pop(name) for name in OF_KINDS if name in arrays}
-        model = with_kind(build(**arrays, alphabet=letters), of_kind)
+        of_kind = {name: arrays.pop(name) for name in (*OF_KINDS, *OF_SITES) if name in arrays}
+        model = with_sites(with_kind(build(**arrays, alphabet=letters), of_kind), of_kind)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     return model if compact else as_dense(model)

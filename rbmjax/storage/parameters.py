@@ -10,11 +10,21 @@ from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError, require_choice
 from rbmjax.data.alphabets import letters_of
-from rbmjax.model import RBM, Binary, Potts, Stretches, as_dense, require_binary_hidden
+from rbmjax.model import (
+    RBM,
+    Binary,
+    GaussianSites,
+    Potts,
+    Stretches,
+    as_dense,
+    require_binary_hidden,
+)
+from rbmjax.model.stability import require_normalisable
 from rbmjax.model.units import HIDDEN_KINDS
 
 NAMES = "weights", "visible_bias", "hidden_bias"
 OF_KINDS = "hidden_units", *{x for kind in HIDDEN_KINDS.values() for x in kind.parameter_names}
+OF_SITES = "visible_units", "sigma", "center", "scale"
 
 
 def from_arrays(
@@ -55,6 +65,34 @@ def with_kind(model: RBM, arrays: Mapping[str, np.ndarray]) -> RBM:
         if key in kind.curvature_names and not (own[key] > 0).all():
             raise InputError(f"'{key}' must be positive, or the model cannot be normalised")
     return replace(model, hidden_units=kind.having(**own))
+
+
+def arrays_of_sites(model: RBM) -> dict[str, Any]:
+    """What a model file holds of Gaussian sites. σ is in the units of the `scale`."""
+    if not isinstance(units := model.units, GaussianSites):
+        return {}
+    precision = np.asarray(units.started(model.num_visible).precision, float)
+    arrays = np.broadcast_arrays(precision**-0.5, units.center, units.scale)
+    return dict(zip(OF_SITES, [units.name, *arrays], strict=True))
+
+
+def with_sites(model: RBM, arrays: Mapping[str, np.ndarray]) -> RBM:
+    """The inverse of `arrays_of_sites`. Without a frame, the parameters act on v itself."""
+    if "visible_units" not in arrays:
+        return model
+    name = "".join(arrays["visible_units"].astype(str).ravel())
+    require_choice([GaussianSites.name], visible_units=name)
+    shape = (model.num_visible,)
+    own = {"center": np.zeros(shape), "scale": np.ones(shape), **arrays}
+    for key in OF_SITES[1:]:
+        if key not in own or not own[key].shape == shape == model.visible_bias.shape:
+            raise InputError(f"Gaussian sites need '{key}' and a bias, with one value for each")
+        if not (_finite(key, own[key]) > (-np.inf if key == "center" else 1e-30)).all():
+            raise InputError(f"'{key}' must be positive")
+    precision = jnp.asarray(_finite("1/sigma²", own["sigma"].astype(float) ** -2), float)
+    units = GaussianSites.in_frame(own["center"], own["scale"]).having(precision=precision)
+    require_normalisable(model := replace(model, units=units))
+    return model
 
 
 def from_stretches(

@@ -19,7 +19,7 @@ _PARTS: dict[str, Any] = {"check": Checks, "window": Windows, "measured": Measur
 
 def save_profile(path: PathName, profile: Profile, sites: Sites | None = None) -> None:
     """Write the windows, p(m̂), the potential, their errors, the verdict and any `sites` as .npz."""
-    arrays = {x: getattr(profile, x) for x in (*_RESULTS, "directions", "stiffness", *_OWN)}
+    arrays = {x: getattr(profile, x) for x in (*_RESULTS, "directions", "stiffness", "beta", *_OWN)}
     parts: tuple[Any, ...] = profile.checks, profile.ensemble.windows, profile.measurement
     for prefix, part in zip(_PARTS, parts, strict=True):
         arrays |= {f"{prefix}_{name}": x for name, x in part._asdict().items()}
@@ -36,7 +36,7 @@ def load_profile(path: PathName) -> Profile:
     """One that `save_profile` wrote, with its chains, so that it can be averaged and sampled."""
     of_parts = {prefix: [f"{prefix}_{x}" for x in kind._fields] for prefix, kind in _PARTS.items()}
     names = ["directions", *_OWN, *(name for own in of_parts.values() for name in own)]
-    arrays = read_arrays(path, [*names, "chains", "states", "centers"], "a profile")
+    arrays = read_arrays(path, [*names, "chains", "states", "centers", "beta"], "a profile")
     if "centers" not in arrays:
         raise InputError(f"{path} has no array 'centers', so it is not a profile")
     if not (arrays.keys() >= set(names) and arrays.keys() & {"chains", "states"}):
@@ -45,5 +45,5 @@ def load_profile(path: PathName) -> Profile:
     checks, windows, measured = (_PARTS[x](*map(found.get, own)) for x, own in of_parts.items())
     chains = tethered.State(found["chains"]) if "chains" in found else found["states"]
     ensemble = Ensemble(found["directions"], windows, chains)
-    own = {name: found[name] for name in _OWN}
+    own = {name: found[name] for name in (*_OWN, "beta") if name in found}
     return Profile(**own, checks=checks, ensemble=ensemble, measurement=measured)

@@ -12,7 +12,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data.alphabets import ALPHABETS
 from rbmjax.data.formats.hdf5 import Datasets, open_hdf5
 from rbmjax.data.formats.limits import allowance
-from rbmjax.model import RBM, Binary, Gaussian, require_binary_hidden
+from rbmjax.model import RBM, Binary, Gaussian, require_binary_hidden, require_discrete_sites
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.parameters import NAMES, from_arrays, from_spins
 
@@ -87,6 +87,7 @@ def save_rbms(path: PathName, history: Iterable[tuple[int, RBM, float]]) -> None
         model = None
         for age, model, seconds in history:
             require_binary_hidden(model, "an rbms file")
+            require_discrete_sites(model.units, "an rbms file")
             update = file.create_group(f"update_{age}")
             for theirs, ours in zip(_ARRAYS, NAMES, strict=True):
                 update[f"params/{theirs}"] = np.asarray(getattr(model, ours))

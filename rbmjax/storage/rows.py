@@ -13,7 +13,7 @@ from rbmjax.core.extended import Extended
 from rbmjax.core.verdict import Verdict
 from rbmjax.data import Sites
 from rbmjax.data.formats.vcf.writing import check_rows, vcf_lines
-from rbmjax.model import Binary, Units
+from rbmjax.model import Binary, Units, require_discrete_sites
 from rbmjax.storage.arrays import save_array
 from rbmjax.storage.atomic import PathName, check_output, write_atomically
 from rbmjax.storage.text import FASTA_SUFFIXES, save_rows, save_sequences
@@ -80,6 +80,8 @@ def check_destination(
 ) -> None:
     """Refuse a file that could not hold such rows. Call it before long work."""
     check_output(path, *suffixes)
+    if Path(path).suffix not in (".npy", ".csv"):
+        require_discrete_sites(units, Path(path).name)
     if Path(path).name.endswith(_VCF):
         check_rows(sites, units.num_colours, num_rows, None if names is None else names.tolist())
 
@@ -95,7 +97,7 @@ def save_samples(path: PathName, samples: Samples) -> None:
     if suffix == ".npy":
         save_array(path, samples.values)
     elif suffix == ".csv":
-        save_rows(path, names, sites.headings, samples.values)
+        save_rows(path, names, sites.headings, samples.values, digits=9)
     elif suffix == ".hapt":
         rows = zip(names, samples.values, strict=True)
         _write(

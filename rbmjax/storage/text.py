@@ -29,9 +29,11 @@ def save_table(path: PathName, columns: Mapping[str, Iterable]) -> None:
     _save_csv(path, list(columns), (map(_cell, x) for x in zip(*columns.values(), strict=True)))
 
 
-def save_rows(path: PathName, names: Iterable, headings: Sequence[str], values: np.ndarray) -> None:
+def save_rows(
+    path: PathName, names: Iterable, headings: Sequence[str], values: np.ndarray, digits: int = 6
+) -> None:
     """Write a matrix as CSV, with the names of its rows in a first column."""
-    rows = (x.tolist() if x.dtype.kind in "iu" else [f"{y:.6g}" for y in x] for x in values)
+    rows = (x.tolist() if x.dtype.kind in "iu" else [f"{y:.{digits}g}" for y in x] for x in values)
     lines = ([_cell(name), *row] for name, row in zip(names, rows, strict=True))
     _save_csv(path, ["name", *headings], lines)
 

@@ -1,6 +1,6 @@
 """p(m̂) and Ω(m̂) from measured forces, with errors and a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,7 @@ class Profile:
     sharpness: float  # The largest α Var(m) of a window that matters. It is 1 where Ω is flat.
     ensemble: Ensemble
     measurement: Measurement
+    beta: float = 1.0  # The inverse temperature, if the law is that of an RBM.
 
     @property
     def centers(self) -> np.ndarray:
@@ -95,11 +96,12 @@ class Profile:
 
     def restrict(self, region: Region) -> "Profile":
         """The profile given that m̂ lies in `region`, with a verdict of its own."""
-        return estimate_profile(self.ensemble, self.measurement, region)
+        return replace(estimate_profile(self.ensemble, self.measurement, region), beta=self.beta)
 
     def __repr__(self) -> str:
         count, num_dims = self.centers.shape
-        return f"Profile of {count} windows in {num_dims}-D, {self.verdict}"
+        heat = f" at β = {self.beta:g}" * (self.beta != 1)
+        return f"Profile of {count} windows in {num_dims}-D{heat}, {self.verdict}"
 
 
 def estimate_profile(

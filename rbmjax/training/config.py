@@ -8,7 +8,7 @@ import optax
 
 from rbmjax.analysis.dynamics.short_runs import Start
 from rbmjax.core.errors import InputError, require_choice, require_count, require_positive
-from rbmjax.model.units import HIDDEN_KINDS, HiddenUnits
+from rbmjax.model.units import BINARY, HIDDEN_KINDS, HiddenUnits, Units
 from rbmjax.modes import Components
 from rbmjax.modes.neighbours import find_neighbours
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
@@ -166,7 +166,11 @@ class TrainConfig:
 
 
 def make_penalty(
-    config: TrainConfig, num_rows: float, mean: np.ndarray, rows: np.ndarray | None = None
+    config: TrainConfig,
+    num_rows: float,
+    mean: np.ndarray,
+    rows: np.ndarray | None = None,
+    units: Units = BINARY,
 ) -> optax.GradientTransformation:
     """By default that of the prior exp(−4|w| − w²) on each weight.
 
@@ -176,13 +180,13 @@ def make_penalty(
     """
     if config.l1_squared:
         rest = replace(config, l1=config.l1 or 0, l2=config.l2 or 0, l1_squared=None)
-        others = make_penalty(rest, num_rows, mean, rows)
+        others = make_penalty(rest, num_rows, mean, rows, units)
         return optax.chain(penalize_l1_squared(config.l1_squared), others)
     if config.sparsity:
         is_scarce = num_rows < _PLENTY * len(mean)
-        has_neighbours = mean.ndim == 1 and is_scarce and not config.is_local
+        has_neighbours = mean.ndim == 1 and is_scarce and not (config.is_local or units.is_real)
         neighbours = find_neighbours(rows) if rows is not None and has_neighbours else None
-        density = penalize_density(config.sparsity, mean, neighbours)
+        density = penalize_density(config.sparsity, mean, neighbours, units)
         if not (config.l1 or config.l2):
             return density
         return optax.chain(density, penalize_weights(config.l2 or 0, config.l1 or 0))
@@ -190,11 +194,13 @@ def make_penalty(
     return penalize_weights(2 / num_rows if config.l2 is None else config.l2, l1)
 
 
-def make_optimizer(config: TrainConfig, components: Components) -> optax.GradientTransformation:
+def make_optimizer(
+    config: TrainConfig, components: Components, units: Units = BINARY
+) -> optax.GradientTransformation:
     """The optimiser of that name, without the penalty."""
     rate = config.learning_rate or DEFAULT_RATES[config.optimizer]
     if config.optimizer == "whitened":
         return whitened_sgd(components, config.num_hidden, rate)
     if config.optimizer == "normalized":
-        return normalized_sgd(components, config.num_hidden, rate)
+        return normalized_sgd(components, config.num_hidden, rate, units)
     return {"sgd": optax.sgd, "adam": optax.adam, "rmsprop": warm_rmsprop}[config.optimizer](rate)

@@ -15,7 +15,7 @@ from rbmjax.core.errors import require_positive
 from rbmjax.core.weights import check_weights
 from rbmjax.model import RBM
 from rbmjax.model.states import check_states
-from rbmjax.model.units import STATE_DTYPE
+from rbmjax.model.units import BINARY
 from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
 from rbmjax.training.estimator import Estimator
@@ -86,7 +86,7 @@ class Trainer:
         self._source, self._batch_size = np.asarray(data), batch_size
         self._rows = reference_rows(self._source, weights)
         self.data = TrainingSet(
-            jnp.asarray(data).astype(STATE_DTYPE), None if weights is None else jnp.asarray(weights)
+            BINARY.as_state(data), None if weights is None else jnp.asarray(weights)
         )
         self._components, self._clusters = components, clusters
         self.mesh = make_mesh(devices)
@@ -95,6 +95,8 @@ class Trainer:
 
     def init(self, key: Array, model: RBM) -> TrainState:
         check_states(model, self._source)
+        if model.units.is_real:
+            self.data = self.data._replace(visible=model.units.as_state(self._source))
         estimator_key, root_key = jax.random.split(key)
         check_optimizer(self.optimizer, model)
         init = self.estimator.init

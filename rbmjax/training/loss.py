@@ -29,7 +29,8 @@ def likelihood_loss(
     """
     found = model_term.statistics if isinstance(model_term, ModelTerm) else model_term
     if not isinstance(found, KindStatistics):  # Then any parameters of the kind are held fixed.
-        model = replace(model, hidden_units=lax.stop_gradient(model).hidden_units)
+        fixed = lax.stop_gradient(model)
+        model = replace(model, units=fixed.units, hidden_units=fixed.hidden_units)
     pairs = zip(jax.tree.leaves(lax.stop_gradient(found)), jax.tree.leaves(model), strict=False)
     log_z = sum((mean * (x - lax.stop_gradient(x))).sum() for mean, x in pairs)  # Up to its value.
     return free_energy(model, batch).mean() + log_z

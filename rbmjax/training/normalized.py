@@ -16,6 +16,7 @@ from jax import Array
 
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM
+from rbmjax.model.units import BINARY, Units
 from rbmjax.modes.components import Components
 from rbmjax.training.optimizers import scale_hidden_bias
 
@@ -25,7 +26,7 @@ _WARM_UP, _FULL_RATE = 100, 1000  # Updates.
 
 
 def normalized_sgd(
-    components: Components, num_hidden: int, learning_rate: float = 0.005
+    components: Components, num_hidden: int, learning_rate: float = 0.005, units: Units = BINARY
 ) -> optax.GradientTransformation:
     """RMSProp, damped along the data's `components`, at a rate that falls as one over √updates.
 
@@ -46,7 +47,7 @@ def normalized_sgd(
 
     return optax.chain(
         optax.scale_by_rms(decay=0.99, eps=1e-9, bias_correction=True),
-        _damp(*_correlated_directions(components, narrowness)),
+        _damp(*_correlated_directions(components, narrowness, units)),
         scale_hidden_bias(min(narrowness, 25)),
         optax.scale_by_learning_rate(rate),
     )
@@ -58,7 +59,9 @@ def warm_rmsprop(learning_rate: float) -> optax.GradientTransformation:
     return optax.rmsprop(rate, decay=0.99, eps=1e-5, eps_in_sqrt=False, bias_correction=True)
 
 
-def _correlated_directions(components: Components, slack: float) -> tuple[np.ndarray, np.ndarray]:
+def _correlated_directions(
+    components: Components, slack: float, units: Units
+) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvectors of the sites' correlations, as rows, and a factor for each.
 
     A normalised gradient is that of standardised sites, so its curvature is their correlation
@@ -66,7 +69,7 @@ def _correlated_directions(components: Components, slack: float) -> tuple[np.nda
     """
     mean = components.mean.ravel()
     loadings = components.vectors.reshape(-1, mean.size) * np.sqrt(components.variances)[:, None]
-    standardised = loadings / np.sqrt(mean * (1 - mean) + _LEAST_VARIANCE)
+    standardised = loadings / np.sqrt(units.usual_variance(mean) + _LEAST_VARIANCE)
     _, singular, vectors = np.linalg.svd(standardised, full_matrices=False)
     eigenvalues = np.maximum(singular**2, 1)
     return vectors, np.minimum(1, slack * eigenvalues[-1:] / eigenvalues)

@@ -92,7 +92,8 @@ def penalize_l1_squared(strength: float) -> optax.GradientTransformation:
     def penalize(gradient: RBM, model: RBM) -> RBM:
         wiring, weights = model.wiring, model.weights
         sizes = wiring.at_weights(wiring.unit_norms(jnp.sqrt(jnp.abs(weights))) ** 2, weights.shape)
-        pull = strength / (model.num_visible * model.units.num_colours) * sizes * jnp.sign(weights)
+        colours = 1 if model.units.is_real else model.units.num_colours
+        pull = strength / (model.num_visible * colours) * sizes * jnp.sign(weights)
         return replace(gradient, weights=gradient.weights + pull)
 
     return optax.stateless(penalize)

@@ -10,6 +10,7 @@ import optax
 from jax import Array
 
 from rbmjax.model import RBM
+from rbmjax.model.units import BINARY, Units
 from rbmjax.modes.neighbours import Neighbours
 from rbmjax.training.optimizers import weight_sizes
 
@@ -18,7 +19,7 @@ _FOR_NOISY_STEPS = 5e-4  # Added to the sparsity at the full rate, but no more t
 
 
 def penalize_density(
-    sparsity: float, mean: np.ndarray, neighbours: Neighbours | None = None
+    sparsity: float, mean: np.ndarray, neighbours: Neighbours | None = None, units: Units = BINARY
 ) -> optax.GradientTransformation:
     """Add the gradient of sparsity Σ σ ln(1 + |W|), with the deviation σ of the site in the data.
 
@@ -30,7 +31,7 @@ def penalize_density(
     of a stroke, and a unit's weights on linked sites are drawn together. The penalty is then also
     raised against the noise of the steps, by the keyword `pace` of its update.
     """
-    variance = (mean * (1 - mean)).reshape(len(mean), -1, 1).sum(1, keepdims=True)
+    variance = units.usual_variance(mean).reshape(len(mean), -1, 1).sum(1, keepdims=True)
     deviation = np.sqrt(variance + 1e-3)  # Constant sites need no weights either.
 
     def update(

@@ -19,7 +19,7 @@ from rbmjax.model import (
     to_centered,
 )
 from rbmjax.model.gradient import covariance
-from rbmjax.training import standardized
+from rbmjax.training import real_sites, standardized
 from rbmjax.training.estimator import DampedTerm, Estimator
 from rbmjax.training.optimizers import Average, average_iterates
 from rbmjax.training.plan import Plan
@@ -92,7 +92,9 @@ def make_update(
         if centered and debias:
             missing = 2 / max(batch_size - 1, 1) * covariance(model, data_term)
             gradient = replace(gradient, weights=gradient.weights + missing)
-        seen = to_centered(model, data_term) if centered else model
+        seen = own = to_centered(model, data_term) if centered else model
+        if model.units.is_real:
+            gradient, seen = real_sites.seen_by_optimizer(gradient, own)
         scale = standardized.deviation(model, batch) if model.hidden_units.is_unbounded else None
         if scale is not None:
             gradient = standardized.standard_gradient(gradient, model, scale)
@@ -104,11 +106,14 @@ def make_update(
             **({"pace": pace} if isinstance(optimizer, Penalized) else {}),
         )
         factor, average = pace * term.rate * rate_factor, state.average
-        if scale is None:
+        if scale is None and not model.units.is_real:  # Then all is linear in the step.
             step = optax.tree.scale(factor, from_centered(step, data_term) if centered else step)
         else:
-            step = standardized.plain_step(optax.tree.scale(factor, step), model, scale)
+            step = optax.tree.scale(factor, step)
+            step = step if scale is None else standardized.plain_step(step, model, scale)
+            step = real_sites.plain_step(step, own) if model.units.is_real else step
             step = from_centered(step, data_term) if centered else step
+        if scale is not None:
             moved = standardized.towards_unit_variance(optax.apply_updates(model, step), scale)
             step = optax.tree.sub(moved, model)
         if average is not None:

@@ -49,7 +49,7 @@ def autocorrelation(
     if len(visible) < NUM_GROUPS:
         raise InputError(f"errors need {NUM_GROUPS} chains or more, not {len(visible)}")
     observable = observable or Partial(_conditional_means)
-    chains, sums = gibbs.init(visible), dict[int, np.ndarray]()
+    chains, sums = gibbs.init(visible, model.units), dict[int, np.ndarray]()
     stride, spent = 1, 0
     while True:
         chains, products = _round(jax.random.fold_in(key, spent), model, chains, stride, observable)

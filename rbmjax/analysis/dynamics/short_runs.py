@@ -109,7 +109,7 @@ def snapshots(
             known = clamp.known[index // num_samples]
             visible = np.where(known, clamp.visible[index // num_samples], visible)
         if procedure.dynamics == "gibbs":
-            return gibbs.init(visible), known
+            return gibbs.init(visible, model.units), known
         return jax.jit(mean_field.init)(model, visible), known
 
     layout = blocks(count, procedure.block_size)

@@ -42,7 +42,7 @@ def thermalisation(
     check_states(model, data)
     require_positive(max_sweeps=max_sweeps, num_chains=num_chains)
     rng = host_generator(key)
-    visible = rng.integers(model.units.num_colours, size=(2 * num_chains, model.num_visible))
+    visible = model.units.noise_on_host(rng, (2 * num_chains, model.num_visible))
     visible[1::2] = rng.choice(data, num_chains)
     directions = weight_directions(model)
     center = order_parameters(directions, model.units.embed(visible))[1::2].mean(0)

@@ -90,11 +90,11 @@ def impute(
 
     def begin(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = clamp.known[rows]
-        return np.where(known, clamp.visible[rows], starts).astype(np.uint8), known
+        return model.units.on_host(np.where(known, clamp.visible[rows], starts)), known
 
     half = BLOCK_SIZE // 2
     rows = np.resize(rng.permutation(len(clamp.known)), half)
-    noise = rng.integers(model.units.num_colours, size=(half, model.num_visible))
+    noise = model.units.noise_on_host(rng, (half, model.num_visible))
     visible, known = begin(np.tile(rows, 2), np.concatenate([noise, rng.choice(modes, half)]))
     num_sweeps = max(config.num_sweeps // 2, 1)
     visible, now = _run(pilot_key, model, mixture, visible, known, num_sweeps)

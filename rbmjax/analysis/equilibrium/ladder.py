@@ -77,6 +77,6 @@ def _pilot(key: Array, path: RBM, positions: Array) -> Array:
         chains, _ = gibbs.step(inputs[0], here, chains)
         return chains, free_energy_change(here, there, chains.visible).std()
 
-    chains = gibbs.init(jnp.zeros((_PILOT_CHAINS, path.visible_bias.shape[1])))
+    chains = gibbs.init(jnp.zeros((_PILOT_CHAINS, path.visible_bias.shape[1])), path.units)
     pairs = jnp.stack([positions[:-1], positions[1:]], axis=1)
     return lax.scan(advance, chains, (jax.random.split(key, len(pairs)), pairs))[1]

@@ -30,6 +30,7 @@ from rbmjax.analysis.limits import check_config, check_samples
 from rbmjax.core.errors import InputError, require_choice
 from rbmjax.core.rounding import require_range
 from rbmjax.model import RBM
+from rbmjax.model.stability import require_normalisable
 from rbmjax.tether import SurveyConfig
 
 Purpose = Literal["samples", "ln Z"]
@@ -132,6 +133,7 @@ def reach(key: Array, model: RBM, name: str, config: Any = None, **inputs: Any) 
     """Run a method on those of the `inputs` that it takes."""
     method = METHODS[name]
     require_range(model)
+    require_normalisable(model)
     check_config(model, config)
     if method.needs is not None and not inputs.get(method.needs):
         raise InputError(f"the method {name} needs {_NEEDED[method.needs]}")

@@ -47,7 +47,7 @@ def set_up(
         chosen, order = chosen[np.sort(needed)], order[:, np.sort(needed)]
     no_field = np.zeros((BLOCK_SIZE, *model.visible_bias.shape), model.weights.dtype)
     noise = gibbs.State(draw(noise_key, model.units, no_field))
-    return chosen, Starts(gibbs.init(typical), order, noise)
+    return chosen, Starts(gibbs.init(typical, model.units), order, noise)
 
 
 def _weighty_states(

@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass, replace
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -144,7 +143,7 @@ class PlainAnnealing:
         return ends, self._log_base + gain
 
     def _reverse(self, visible: np.ndarray) -> np.ndarray:
-        return self._log_base - self._walk(jnp.asarray(visible, "uint8"), 1, 0)[1]
+        return self._log_base - self._walk(self._model.units.as_state(visible), 1, 0)[1]
 
     def _walk(self, visible: Array, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         betas = np.linspace(first, last, self._num_steps + 1, dtype=self._model.weights.dtype)

@@ -1,7 +1,7 @@
 """Profiles and averages by Tethered Monte Carlo: of an RBM, and of any other energy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
@@ -12,14 +12,17 @@ from jax.typing import ArrayLike
 from rbmjax import tether
 from rbmjax.analysis.equilibrium.pilot import set_up
 from rbmjax.core.blocks import BLOCK_SIZE
-from rbmjax.core.errors import require_positive
+from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.estimate import Estimate
-from rbmjax.model import RBM
+from rbmjax.model import RBM, at_temperature
+from rbmjax.model.design import typical_mean
+from rbmjax.model.units import STATE_DTYPE
 from rbmjax.modes.directions import Directions
 from rbmjax.modes.rows import guiding_rows
-from rbmjax.sampling import advance, tethered
+from rbmjax.sampling import advance, powered, tethered
 from rbmjax.sampling.metropolis import Metropolis
 from rbmjax.tether import Profile, Region, SurveyConfig
+from rbmjax.tether.kernel import Kernel
 
 _NUM_STARTS = 512
 
@@ -34,6 +37,7 @@ def profile(
     region: Region | None = None,
     config: SurveyConfig | None = None,
     on_round: Callable[[Profile], None] | None = None,
+    beta: float = 1.0,
 ) -> Profile:
     """p(m̂) of the model, with errors and a verdict.
 
@@ -47,6 +51,8 @@ def profile(
         region: Measure p(m̂ | region) instead. The windows reach it, however unlikely it is.
         config: Stiffness, spacing and effort.
         on_round: Called with every interim profile.
+        beta: An inverse temperature. The law is then p(v)^β, also in averages and samples that are
+            made from the profile.
 
     >>> import jax.numpy as jnp
     >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
@@ -57,8 +63,19 @@ def profile(
     data = guiding_rows(model, data)
     config = config or SurveyConfig()
     pilot_key, survey_key = jax.random.split(key)
-    chosen, starts = set_up(pilot_key, model, data, directions, num_dims, config, region)
-    return tether.survey(survey_key, tethered.step, model, chosen, starts, config, region, on_round)
+    require_positive(beta=beta)
+    nearby = model if beta == 1 else at_temperature(model, 1 / beta, typical_mean(model, data))
+    chosen, starts = set_up(pilot_key, nearby, data, directions, num_dims, config, region)
+    kernel = powered.kernel_for(model, beta, starts.typical.visible)
+    found = tether.survey(survey_key, *kernel, chosen, starts, config, region, on_round)
+    return replace(found, beta=beta)
+
+
+def kernel_of(model: RBM, profile: Profile) -> tuple[Kernel, Any]:
+    """The kernel, and its parameters, with which the chains of a profile go on."""
+    weighty = np.tile(profile.probability, profile.ensemble.num_replicas)
+    chosen = np.argsort(-weighty)[:BLOCK_SIZE]
+    return powered.kernel_for(model, profile.beta, profile.ensemble.chains.visible[chosen])
 
 
 def average(
@@ -69,11 +86,26 @@ def average(
     *,
     num_sweeps: int = 50,
     block_size: int = BLOCK_SIZE,
+    beta: float | None = None,
 ) -> Estimate:
-    """⟨O⟩ for a JAX function of one visible state (integers), whose value may be a pytree."""
+    """⟨O⟩ for a JAX function of one visible state, whose value may be a pytree.
+
+    It is at the inverse temperature of the profile. For another `beta`, the whole profile is first
+    measured again along the same directions.
+    """
     require_positive(num_sweeps=num_sweeps, block_size=block_size)
     of_state = _OfState(observable)
-    return tether.average(key, tethered.step, model, profile, of_state, num_sweeps, block_size)
+    if beta is not None and beta != profile.beta:
+        key, profile = jax.random.fold_in(key, 1), _again(key, model, profile, beta)
+    kernel = kernel_of(model, profile)
+    return tether.average(key, *kernel, profile, of_state, num_sweeps, block_size)
+
+
+def _again(key: Array, model: RBM, earlier: Profile, beta: float) -> Profile:
+    if not np.isfinite(earlier.log_probability).all():
+        raise InputError("this profile keeps to a region: measure one with that region and `beta`")
+    states = earlier.ensemble.chains.visible
+    return profile(key, model, states, directions=earlier.directions, beta=beta)
 
 
 @dataclass(frozen=True)
@@ -83,8 +115,9 @@ class _OfState:
     observable: Callable[[Array], Any] = field(hash=False)
 
     def __call__(self, state: tethered.State) -> Any:
+        visible = state.visible
         # Signed, so that 2 * v - 1 does not wrap around as it would in the chains' own type.
-        return self.observable(state.visible.astype(int))
+        return self.observable(visible.astype(int) if visible.dtype == STATE_DTYPE else visible)
 
 
 def profile_energy(

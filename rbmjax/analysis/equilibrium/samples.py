@@ -10,6 +10,7 @@ from rbmjax import tether
 from rbmjax.analysis.dynamics.short_runs import Procedure, short_run
 from rbmjax.analysis.equilibrium.annealing import Annealed
 from rbmjax.analysis.equilibrium.imputation import ClampingConfig, Imputed, impute
+from rbmjax.analysis.equilibrium.profiles import kernel_of
 from rbmjax.analysis.equilibrium.static import Static
 from rbmjax.analysis.equilibrium.tempering import Tempered
 from rbmjax.core.blocks import BLOCK_SIZE
@@ -18,7 +19,6 @@ from rbmjax.core.rounding import judge_rounding
 from rbmjax.core.verdict import Verdict, combine, verdict_of
 from rbmjax.model import RBM
 from rbmjax.model.states import Clamp
-from rbmjax.sampling import tethered
 from rbmjax.sampling.chains import spawn
 from rbmjax.tether import Profile
 
@@ -38,7 +38,7 @@ class Matched(NamedTuple):
 
 
 class Samples(NamedTuple):
-    visible: np.ndarray  # (samples, visible), uint8
+    visible: np.ndarray  # (samples, visible): uint8, or floats for Gaussian sites.
     verdict: Verdict
     source: Source | Procedure | Imputed | Matched  # What made them.
 
@@ -64,7 +64,7 @@ def sample(
     require_count(num_samples=num_samples, num_sweeps=num_sweeps, block_size=block_size)
     sizes = num_samples, num_sweeps, block_size
     if isinstance(source, Profile):
-        visible = tether.generate(key, tethered.step, model, source, *sizes).visible
+        visible = tether.generate(key, *kernel_of(model, source), source, *sizes).visible
     elif hasattr(source, "draw"):
         visible = source.draw(key, num_samples)
     else:

@@ -19,7 +19,7 @@ from rbmjax.core.estimate import effective_samples, log_mean
 from rbmjax.core.stream import host_generator
 from rbmjax.core.verdict import Verdict, verdict_of
 from rbmjax.core.weights import resample
-from rbmjax.model import RBM, Binary, as_dense, require_binary_hidden
+from rbmjax.model import RBM, Binary, as_dense, require_binary_hidden, require_discrete_sites
 from rbmjax.tether.directions import singular_components
 
 _NUM_DRAWS = 1024
@@ -87,6 +87,7 @@ def solve(key: Array, model: RBM) -> Static:
     Static: ln Z = 15.92... ± 0.000, reliable
     """
     require_binary_hidden(model, "the method static")
+    require_discrete_sites(model.units, "the method static")
     model = as_dense(model)
     basis = singular_components(model.weights)[1]
     if model.units != Binary() or len(basis) > MAX_DIMS:

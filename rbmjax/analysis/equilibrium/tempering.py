@@ -175,12 +175,12 @@ def _start(
     draw_key, pick_key = jax.random.split(key)
     bias = np.asarray(path.visible_bias)[0]
     field = np.broadcast_to(bias, (num_levels, num_chains, *bias.shape))
-    visible = np.array(draw(draw_key, path.units, field))
+    visible = np.array(draw(draw_key, tempering.level(path, 0).units, field))
     seeded = visible[num_levels // 2 :, num_chains // 2 :]
     seeded[:] = modes[resample(pick_key, np.ones(len(modes)), seeded[..., 0].size)].reshape(
         seeded.shape
     )
-    return tempering.init(visible)
+    return tempering.init(visible, path.units)
 
 
 def _advance(key: Array, ladder: RBM, state: tempering.State) -> tuple[tempering.State, _Block]:

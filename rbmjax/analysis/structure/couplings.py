@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from rbmjax.analysis.structure import hermite
 from rbmjax.analysis.structure.fourier import Waves, decompose
 from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.core.extended import Extended
@@ -30,7 +31,11 @@ class SetCouplings(NamedTuple):
 
 
 class Couplings(NamedTuple):
-    """Binary units have one number for each set: that of ±1 spins in the zero-sum gauge."""
+    """Binary units have one number for each set: that of ±1 spins in the zero-sum gauge.
+
+    Those of Gaussian sites multiply v less its centre, in the data's units. Their `pairs` have the
+    curvature of each site on the diagonal, and their `norms` are for sites of unit variance.
+    """
 
     gauge: str
     fields: np.ndarray  # (sites, *q)
@@ -124,6 +129,8 @@ def couplings(
     0.2169
     """
     require_positive(max_gigabytes=max_gigabytes)
+    if model.units.is_real:
+        return _of_real_sites(model, gauge, sets, max_gigabytes)
     model, num_sites, num_colours = as_dense(model), model.num_visible, model.units.num_colours
     chosen = _by_order(sets, num_sites, model.visible_bias.size // num_sites)
     weights, visible_bias = (
@@ -170,6 +177,22 @@ def couplings(
         waves.error + 8 * float(np.finfo(dtype).eps) * waves.size,
         contact_separation(model),
     )
+
+
+def _of_real_sites(
+    model: RBM, gauge: Gauge, sets: Iterable[Sequence[int]], max_gigabytes: float
+) -> Couplings:
+    if not (isinstance(gauge, str) and gauge == "zero-sum"):
+        raise InputError("Gaussian sites have no colours, and so only the default gauge")
+    count = model.num_visible
+    require_memory(40 * count**2, f"the pairs of {count:,} sites", "take fewer sites", InputError)
+    chosen = _by_order(sets, count, 1)
+    found = hermite.expand(as_dense(model), max([2, *chosen]))
+    of_sets = {order: SetCouplings(x, found.of_sets(x)) for order, x in chosen.items()}
+    pairs = found.pairs()
+    norms = np.abs(pairs) * np.outer(found.scale, found.scale) * (1 - np.eye(count))
+    kept = pairs if pairs.nbytes <= 1e9 * max_gigabytes else None
+    return Couplings("zero-sum", found.fields(), kept, norms, of_sets, found.error)
 
 
 def contact_separation(model: RBM) -> int:

@@ -14,7 +14,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, load_data
 from rbmjax.data.alphabets import Unknown, letters_of
 from rbmjax.data.formats.alignments import Insertions
-from rbmjax.data.options import options_for
+from rbmjax.data.options import VisibleUnits, options_for
 from rbmjax.runs.subject import Subject, open_subject
 from rbmjax.runs.terminal import console
 from rbmjax.storage.arrays import read_array
@@ -33,6 +33,7 @@ class Reading:
     """How DATA is read.
 
     Attributes:
+        visible_units: With gaussian, the values are real numbers, and grey levels stay as they are.
         colours: The values are colour indices from 0 to one below this.
         alphabet: protein, dna, rna, or a dash and your own letters. Found by default.
         insertions: What to do with lower case and dots. By default, as the alignment marks them.
@@ -49,7 +50,7 @@ class Reading:
         skip_rows: Lines at the top of a table that are not data. Found by default.
         skip_columns: Columns at the left of a table that are not data. Found by default.
         missing: For empty cells: refuse the file by default, drop their rows, fill in the
-            commonest value, or have the model learn from the observed cells alone.
+            commonest value or the mean, or have the model learn from the observed cells alone.
         genotypes: Read a VCF as one row for each person, with the copies of ALT as 3 colours.
         sites: What the columns of an array are: a VCF, a .bim, a name on each line, or a table with
             the columns chromosome, position, ref and alt.
@@ -73,6 +74,7 @@ class Reading:
     missing: Literal["refuse", "drop", "fill", "model"] | None = None
     genotypes: bool = False
     sites: Path | None = None
+    visible_units: VisibleUnits | None = None
 
     def load(
         self,
@@ -185,7 +187,9 @@ class Source:
             return None
         refuse(f"on a trained model: {_SELECTING}", only=reading.only)
         units = subject.model.units
-        if reading.colours == units.num_colours:
+        if units.is_real:
+            options.pop("visible_units", None)
+        elif reading.colours == units.num_colours:
             del options["colours"]
         if reading.alphabet is not None and letters_of(reading.alphabet) == units.alphabet:
             del options["alphabet"]

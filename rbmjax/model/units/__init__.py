@@ -1,7 +1,8 @@
 """Kinds of unit, a file for each. Everything that differs between them is here.
 
-A visible *state* holds one small integer per site. Its *embedding*, and the field on it, have
-the extra trailing axes ``site_shape``: none for a binary site, (q,) for a Potts site.
+A visible *state* holds one small integer per site, or a real number for a Gaussian one. Its
+*embedding*, and the field on it, have the extra trailing axes ``site_shape``: (q,) for a Potts
+site, and none for the others.
 
 The fastest kernels work in *columns*, with chains on the last axis. There, embeddings, fields and
 means are lists with an array for each entry of `site_shape`: one for a binary site, q for a Potts
@@ -14,6 +15,7 @@ from jax import Array
 from rbmjax.model.units.binary import Binary
 from rbmjax.model.units.drelu import DReLU
 from rbmjax.model.units.gaussian import Gaussian
+from rbmjax.model.units.gaussian_sites import GaussianSites
 from rbmjax.model.units.kind import STATE_DTYPE, HiddenUnits, Kind
 from rbmjax.model.units.potts import Potts
 from rbmjax.model.units.relu import ReLU
@@ -24,7 +26,9 @@ __all__ = [
     "STATE_DTYPE",
     "Binary",
     "DReLU",
+    "DiscreteUnits",
     "Gaussian",
+    "GaussianSites",
     "HiddenUnits",
     "Kind",
     "Potts",
@@ -33,7 +37,8 @@ __all__ = [
     "keep_clamped",
 ]
 
-Units = Binary | Potts
+DiscreteUnits = Binary | Potts
+Units = DiscreteUnits | GaussianSites
 """The kinds of the visible layer."""
 
 BINARY = Binary()

@@ -12,11 +12,13 @@ from jax.typing import ArrayLike, DTypeLike
 from scipy.special import logit
 
 from rbmjax.core.stream import with_uniforms
+from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, HiddenUnits
 
 
+@jax.tree_util.register_static
 @dataclass(frozen=True)
-class Binary(HiddenUnits):
+class Binary(Discrete, HiddenUnits):
     """Sites, or hidden units, that are 0 or 1."""
 
     name: ClassVar[str] = "binary"
@@ -68,14 +70,8 @@ class Binary(HiddenUnits):
     def variance_at(self, mean: Array) -> Array:
         return mean * (1 - mean)
 
-    def potential(self, state: Array) -> Array:
-        return jnp.zeros(jnp.shape(state), jnp.float32)
-
     def can_be(self, value: float) -> bool:
         return value in (0, 1)
-
-    def as_state(self, values: ArrayLike) -> Array:
-        return jnp.asarray(values).astype(STATE_DTYPE)
 
     def draw_on_host(self, rng: np.random.Generator, field: np.ndarray) -> Array:
         return jnp.asarray((rng.logistic(field) > 0).astype(STATE_DTYPE))

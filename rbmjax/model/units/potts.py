@@ -12,13 +12,15 @@ from jax.scipy.special import entr
 from jax.typing import ArrayLike, DTypeLike
 
 from rbmjax.core.stream import pick, uniform
+from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, Kind
 
 _FEWEST_LOOKED_UP = 8  # Colours, from which a CPU adds rows of W faster than it multiplies.
 
 
+@jax.tree_util.register_static
 @dataclass(frozen=True)
-class Potts(Kind):
+class Potts(Discrete, Kind):
     """Sites that take one of `num_colours` values, embedded as one-hot vectors.
 
     The sites of an alignment have an `alphabet`, with a letter for each colour and the gap first.

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from rbmjax.core.stream import compute_together, uniform
-from rbmjax.model import Units
+from rbmjax.model.units import DiscreteUnits
 from rbmjax.sampling.sweeps import held
 
 NUM_BLOCKS = 32
@@ -24,7 +24,7 @@ _LARGEST_STEP = 2.0  # Of the tilt's field, on a site of typical weight in its d
 
 def sweep(
     key: Array,
-    units: Units,
+    units: DiscreteUnits,
     layer: held.Layer,
     hidden: Array | None,
     gap: Array,
@@ -71,24 +71,24 @@ def _split(sites: held.Sites, num_blocks: int) -> held.Sites:
     return jax.tree.map(split, sites)
 
 
-def _order(units: Units, sites: held.Sites, values: Array) -> Array:
+def _order(units: DiscreteUnits, sites: held.Sites, values: Array) -> Array:
     """The part of m that these sites would have with these values."""
     return jnp.stack(sites.along(units.embed_columns(values, sites.bias.dtype))).sum(1)
 
 
-def _tilted_mean(units: Units, sites: held.Sites, tilt: Array) -> list[Array]:
+def _tilted_mean(units: DiscreteUnits, sites: held.Sites, tilt: Array) -> list[Array]:
     pull = (sites.directions * tilt[:, None]).sum(1)
     return units.mean_columns(sites._replace(bias=sites.bias + pull).fields())
 
 
-def _moments(units: Units, sites: held.Sites, tilt: Array) -> tuple[Array, Array]:
+def _moments(units: DiscreteUnits, sites: held.Sites, tilt: Array) -> tuple[Array, Array]:
     """The mean (dims, chains) and covariance (dims, dims, chains) of the tilted sites' m."""
     weighted = sites.directions * jnp.stack(_tilted_mean(units, sites, tilt), 1)[:, None]
     first, second = weighted.sum(2), (sites.directions[:, :, None] * weighted[:, None]).sum(3)
     return first.sum(0), (second - first[:, :, None] * first[:, None]).sum(0)
 
 
-def _solve_tilt(units: Units, sites: held.Sites, center: Array, softness: Array) -> Array:
+def _solve_tilt(units: DiscreteUnits, sites: held.Sites, center: Array, softness: Array) -> Array:
     """λ = α(m̂ − ⟨m⟩_λ) for all sites together, by damped Newton steps from zero."""
     squares = held.squares(sites.directions)
     typical = jnp.sqrt((squares**2).sum(0) / squares.sum(0) / sites.bias.shape[1])

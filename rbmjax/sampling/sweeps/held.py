@@ -13,7 +13,7 @@ from jax import Array
 
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import key_words
-from rbmjax.model import Units
+from rbmjax.model.units import DiscreteUnits
 
 _PROBED = 32  # Sites.
 
@@ -63,7 +63,7 @@ class Swept(NamedTuple):
 
 
 def conditional_mean(
-    units: Units, sites: Sites, gap: Sequence[Array], stiffness: Array
+    units: DiscreteUnits, sites: Sites, gap: Sequence[Array], stiffness: Array
 ) -> list[Array]:
     """The mean of each site given h and all other sites.
 
@@ -77,7 +77,7 @@ def conditional_mean(
     return units.mean_columns(fields)
 
 
-def response(units: Units, layer: Layer, hidden: Array | None, stiffness: Array) -> Array:
+def response(units: DiscreteUnits, layer: Layer, hidden: Array | None, stiffness: Array) -> Array:
     """About αs², where s² is the variance of the untethered m given h: (dims, chains).
 
     Σ U E[v | the rest] moves with the gap as αs² r. It scales a term of zero mean, so an error in

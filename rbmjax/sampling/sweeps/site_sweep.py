@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array, lax
 
 from rbmjax.core.stream import compute_together, uniform
-from rbmjax.model import Units
+from rbmjax.model.units import DiscreteUnits
 from rbmjax.sampling.sweeps import held
 
 PART_SIZE, _MOST_PARTS = 400_000, 4
@@ -21,7 +21,12 @@ Rows = tuple[list[Array], list[Array]]  # The gap and the tally of the force, di
 
 
 def sweep(
-    key: Array, units: Units, layer: held.Layer, hidden: Array | None, gap: Array, stiffness: Array
+    key: Array,
+    units: DiscreteUnits,
+    layer: held.Layer,
+    hidden: Array | None,
+    gap: Array,
+    stiffness: Array,
 ) -> held.Swept:
     """Redraw each site once, carrying the gap along.
 

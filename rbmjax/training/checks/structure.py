@@ -7,6 +7,7 @@ from scipy.special import logsumexp, softmax
 
 from rbmjax.analysis.equilibrium.likelihood import mean_free_energy
 from rbmjax.model import RBM, Units
+from rbmjax.modes.independent import blank_terms, coefficients, terms_of
 
 _MOST_ROWS, _FEWEST_ROWS = 2000, 20
 _ITERATIONS = 8
@@ -27,8 +28,8 @@ class Structure:
     """
 
     def __init__(self, units: Units, rows: np.ndarray) -> None:
-        self._rng, self._colours = np.random.default_rng(0), units.num_colours
-        self._rows = rows[self._rng.permutation(len(rows))[:_MOST_ROWS]].astype(np.uint8)
+        self._rng, self._units = np.random.default_rng(0), units
+        self._rows = units.on_host(rows[self._rng.permutation(len(rows))[:_MOST_ROWS]])
         self._shuffled = self._rng.permuted(self._rows, axis=0)
 
     @cached_property
@@ -40,7 +41,7 @@ class Structure:
         """
         if len(self._rows) < _FEWEST_ROWS:
             return 0.0
-        fitted, scored = np.array_split(self._one_hot(), 2)
+        fitted, scored = np.array_split(terms_of(self._units, self._rows), 2)
         centered = fitted - fitted.mean(0)
         along = self._rng.standard_normal(len(fitted)).astype(np.float32)
         for _ in range(_ITERATIONS):  # Towards the first principal component.
@@ -56,8 +57,8 @@ class Structure:
 
     def gain(self, model: RBM, log_z: float) -> float:
         """The model's log-likelihood less that of the best independent sites."""
-        shares = np.array([(self._rows == colour).mean(0) for colour in range(self._colours)])
-        entropy = -(shares * np.log(np.maximum(shares, 1e-30))).sum()
+        means = terms_of(self._units, self._rows).mean(0, dtype=float)
+        entropy = -means @ coefficients(self._units, means[:, None])[:, 0]
         return float(entropy - mean_free_energy(model, self._rows) - log_z)
 
     def highest_gain(self, model: RBM) -> float:
@@ -72,15 +73,12 @@ class Structure:
         """Never, if the rows may be independent sites."""
         return self.on_offer > 0 and gain < _LEAST_SHARE * self.on_offer
 
-    def _one_hot(self) -> np.ndarray:
-        code = self._rows[..., None] == np.arange(self._colours)
-        return code.reshape(len(code), -1).astype(np.float32)
-
     def _log_terms(
         self, fitted: np.ndarray, membership: np.ndarray, rows: np.ndarray
     ) -> np.ndarray:
         """(rows, components): ln p(row, component), with one pseudocount at each site."""
         membership = membership.astype(np.float32)
         counts = membership.sum(0) + 1
-        shares = (fitted.T @ membership + 1 / self._colours) / counts
-        return rows @ np.log(shares) + np.log(counts / counts.sum())
+        blank = blank_terms(self._units, self._rows.shape[1])
+        means = (fitted.T @ membership + blank[:, None]) / counts
+        return rows @ coefficients(self._units, means) + np.log(counts / counts.sum())

@@ -28,7 +28,6 @@ from rbmjax.core.estimate import effective_samples
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM, Statistics, free_energy, sketch, statistics
 from rbmjax.model.rbm import features
-from rbmjax.model.units import STATE_DTYPE
 from rbmjax.modes.clusters import Cells, Clusters, find_clusters, partition
 from rbmjax.modes.mixtures import complete
 from rbmjax.modes.search import find_modes
@@ -159,7 +158,7 @@ def measure(
 @jax.jit
 def _free_energies(model: RBM, anchor: Anchor) -> Array:
     """⟨F⟩ of each cell's rows."""
-    return free_energy(model, anchor.rows.astype(STATE_DTYPE)).mean(1)
+    return free_energy(model, model.units.as_state(anchor.rows)).mean(1)
 
 
 def _masses(model: RBM, anchor: Anchor) -> Array:
@@ -168,7 +167,7 @@ def _masses(model: RBM, anchor: Anchor) -> Array:
 
 def _stand_in(model: RBM, anchor: Anchor, of_chains: Statistics, masses: Array) -> Statistics:
     """Add the cells' rows, with the `masses` for which there are no chains."""
-    rows = anchor.rows.astype(STATE_DTYPE).reshape(-1, model.num_visible)
+    rows = model.units.as_state(anchor.rows).reshape(-1, model.num_visible)
     of_rows = statistics(model, rows, jnp.repeat(masses, anchor.rows.shape[1]))
     return optax.incremental_update(of_rows, of_chains, masses.sum().astype(model.weights.dtype))
 

@@ -46,7 +46,9 @@ def guarded(num_chains: int = 32, num_sweeps: int = 1) -> Estimator:
         fate = _LIFETIME * jax.random.uniform(fate_key, (num_chains, 1))
         fresh = fresh_states(fresh_key, model, state.field, num_chains)
         starts = jnp.where(fate < 0.5, fresh, batch_states(row_key, batch, num_chains))
-        chains = gibbs.init(jnp.concatenate([batch, jnp.where(fate < 1, starts, state.visible)]))
+        chains = gibbs.init(
+            jnp.concatenate([batch, jnp.where(fate < 1, starts, state.visible)]), model.units
+        )
         ends = advance(sweep_key, gibbs.step, model, chains, num_sweeps=num_sweeps).visible
         counts = len(batch), num_chains
         weights = np.repeat(np.array([1 - _SHARE, _SHARE]) / counts, counts)

@@ -96,7 +96,7 @@ def jump(
 
 def start(key: Array, model: RBM, rows: np.ndarray, cells: Cells, num_chains: int) -> JumpState:
     """Chains at rows of the data, and a proposal that has still to see any."""
-    chains = kernel.init(jax.random.choice(key, rows, (num_chains,)))
+    chains = kernel.init(jax.random.choice(key, rows, (num_chains,)), model.units)
     totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
     modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
     scouted = _at_modes(model, np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))

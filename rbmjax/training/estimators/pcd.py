@@ -29,10 +29,9 @@ def pcd(
 
     def init(key: Array, model: RBM, rows: np.ndarray) -> gibbs.State:
         if chain_start == "data":
-            return gibbs.init(random.choice(key, rows, (num_chains,)))
-        return gibbs.init(
-            fresh_states(key, model, start_field(model, chain_start, rows), num_chains)
-        )
+            return gibbs.init(random.choice(key, rows, (num_chains,)), model.units)
+        field = start_field(model, chain_start, rows)
+        return gibbs.State(fresh_states(key, model, field, num_chains))
 
     def step(
         key: Array, model: RBM, state: gibbs.State, batch: Array, pace: Array

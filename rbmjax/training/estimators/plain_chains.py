@@ -34,5 +34,6 @@ def batch_states(key: Array, batch: Array, count: int) -> Array:
 def sweep_from(
     key: Array, kernel: PlainKernel | None, model: RBM, starts: Array, num_sweeps: int
 ) -> tuple[gibbs.State, ModelTerm]:
-    state, _ = run(key, kernel or gibbs.step, model, gibbs.init(starts), num_sweeps=num_sweeps)
+    chains = gibbs.init(starts, model.units)
+    state, _ = run(key, kernel or gibbs.step, model, chains, num_sweeps=num_sweeps)
     return state, ModelTerm(statistics(model, state.visible), {})

@@ -37,7 +37,7 @@ def pt(num_chains: int = 200, num_sweeps: int = 1, num_levels: int = 10) -> Esti
         key: Array, model: RBM, rows: np.ndarray, clusters: Clusters | None = None
     ) -> TemperatureState:
         check_ladder(model, num_levels, num_chains)
-        chains = tempering.init(jax.random.choice(key, rows, (num_levels, num_chains)))
+        chains = tempering.init(jax.random.choice(key, rows, (num_levels, num_chains)), model.units)
         mean = model.units.embed(rows, model.weights.dtype).mean(0)
         betas = jnp.linspace(0, 1, num_levels)
         return TemperatureState(chains, betas, mean, anchor.init(model, rows, clusters))

@@ -54,7 +54,9 @@ def ptt(num_chains: int = 500, num_sweeps: int = 2) -> Estimator:
     ) -> TrajectoryState:
         check_ladder(model, 2, num_chains)
         pick_key, sweep_key = jax.random.split(key)
-        chains = gibbs.init(jax.random.choice(pick_key, rows, (_RESERVOIR * num_chains,)))
+        chains = gibbs.init(
+            jax.random.choice(pick_key, rows, (_RESERVOIR * num_chains,)), model.units
+        )
         visible = run(sweep_key, gibbs.step, model, chains, num_sweeps=10)[0].visible
         clusters = clusters or find_clusters(model.units.embed(rows))
         held = anchor.init(model, rows, clusters)
@@ -111,7 +113,9 @@ def _move(key: Array, model: RBM, state: TrajectoryState, num_sweeps: int) -> tu
     def sweep(chains: Array, key: Array) -> tuple[Array, Array]:
         pick_key, step_key = jax.random.split(key)
         lower = jax.random.choice(pick_key, state.reservoir, chains.shape[:1])
-        both, info = tempering.step(step_key, ladder, tempering.init(jnp.stack([lower, chains])))
+        both, info = tempering.step(
+            step_key, ladder, tempering.init(jnp.stack([lower, chains]), ladder.units)
+        )
         gaps = info.rise_of_upper[0, :, None] - info.rise_of_lower[0, :_PARTNERS]
         return both.visible[1], jnp.exp(jnp.minimum(gaps, 0)).mean(1)
 

@@ -175,7 +175,7 @@ def _scout_now_and_then(
     jumps = send_scouts(key, model, state.jumps, rows)
     if state.gauges.acceptance < _REFUSED:
         visible = seat_strays(jax.random.fold_in(key, 1), model, np.asarray(jumps.chains.visible))
-        jumps = jumps._replace(chains=gibbs.init(visible))
+        jumps = jumps._replace(chains=gibbs.init(visible, model.units))
     return state._replace(jumps=jumps, scouted_at=state.age)
 
 

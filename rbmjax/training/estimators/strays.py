@@ -25,7 +25,11 @@ def seat_strays(key: Array, model: RBM, chains: np.ndarray) -> np.ndarray:
     search_key, depth_key = jax.random.split(key)
     finds = find_modes(search_key, model, None)
     finds = finds[np.argsort(-depths(depth_key, model, finds))[: int(_DEEPEST * len(finds))]]
-    distances, chains = cdist(finds, chains, "hamming"), chains.copy()
+    if model.units.is_real:
+        distances = cdist(*(np.asarray(model.units.embed(x)) for x in (finds, chains)))
+    else:
+        distances = cdist(finds, chains, "hamming")
+    chains = chains.copy()
     for find in np.argsort(-distances.min(1))[: len(chains) // _CHAINS_PER_STRAY]:
         seat = distances[find].argmin()
         chains[seat], distances[:, seat] = finds[find], np.inf

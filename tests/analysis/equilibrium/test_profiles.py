@@ -3,10 +3,11 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
-from rbmjax import RBM, InputError, Region, SurveyConfig, analysis, tether
-from rbmjax.model import statistics
-from rbmjax.sampling import tethered
+from rbmjax import RBM, InputError, Region, SurveyConfig, analysis, storage, tether
+from rbmjax.model import free_energy, statistics
+from rbmjax.sampling import advance, powered, tethered
 from tests.reference import THRESHOLD, Enumeration, random_model, two_modes
 
 TINY = random_model(8, 4)
@@ -145,3 +146,37 @@ def test_the_grid_grows_to_where_the_mass_is(key):
 def test_bad_input(key, options, message):
     with pytest.raises(InputError, match=message):
         analysis.profile(key, TINY, **options)
+
+
+@pytest.mark.parametrize("beta", [pytest.param(2.0, marks=pytest.mark.slow), 1.45])
+def test_an_inverse_temperature_is_exact_in_profiles_averages_and_samples(key, tmp_path, beta):
+    truth, config = Enumeration(TINY), SurveyConfig(stiffness=60.0, spacing=0.05, num_sweeps=100)
+    law = softmax(-beta * np.asarray(free_energy(TINY, truth.visible), float))
+    found = analysis.profile(key, TINY, num_dims=1, config=config, beta=beta)
+    blurred = law @ np.exp(-30 * (truth.visible @ found.directions.T - found.centers.T) ** 2)
+    assert found.verdict.reliable
+    assert_within_errors(found.probability, found.probability_error, blurred / blurred.sum())
+    storage.save_profile(tmp_path / "p.npz", found)
+    found = storage.load_profile(tmp_path / "p.npz").restrict(Region(-9, 9))
+    value, error, _ = analysis.average(key, TINY, found, lambda v: v)
+    assert_within_errors(value, error, law @ truth.visible)
+    assert truth.p_value(analysis.sample(key, TINY, found, 4000).visible, law) > THRESHOLD
+
+
+@pytest.mark.slow
+def test_an_average_at_another_temperature_measures_its_own_profile(key):
+    states, found = Enumeration(TINY).visible, analysis.profile(key, TINY, num_dims=1)
+    law = softmax(-0.4 * np.asarray(free_energy(TINY, states), float))
+    value, error, _ = analysis.average(key, TINY, found, lambda v: v, beta=0.4)
+    assert_within_errors(value, error, law @ states)
+
+
+def test_the_sweep_at_an_inverse_temperature_is_exact_where_the_nearby_model_is_not(key):
+    model, truth = random_model(8, 4, scale=2.0), Enumeration(TINY)
+    hold = tether.Tether(np.full((1, 8), 1 / 8), np.array([0.6]), np.array([10.0]))
+    energies = 1.45 * np.asarray(free_energy(model, truth.visible), float)
+    law = softmax(-energies - 5 * (truth.visible.mean(1) - 0.6) ** 2)
+    (step, power), chains = powered.kernel_for(model, 1.45, truth.visible), np.zeros((20_000, 8))
+    for kernel, params, is_right in (step, power, True), (tethered.step, power.nearby, False):
+        ends = advance(key, kernel, params, tethered.init(chains), hold, num_sweeps=200)
+        assert (truth.p_value(ends.visible, law) > THRESHOLD) == is_right
