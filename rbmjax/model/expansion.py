@@ -54,5 +54,6 @@ def log_partition(model: RBM, means: Means, order: int = TAP) -> Float[Array, "*
 
 def statistics(model: RBM, means: Means, order: int = TAP) -> Statistics:
     """The model term, averaged over the batch. For binary TAP, ⟨vh⟩ = mn + W (m − m²)(n − n²)."""
-    slope = jax.grad(lambda model: jnp.mean(interaction(model, means, order)))(model)
+    # The entropies depend on the parameters of the kinds.
+    slope = jax.grad(lambda model: jnp.mean(log_partition(model, means, order)))(model)
     return as_statistics(slope)

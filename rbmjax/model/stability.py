@@ -26,6 +26,12 @@ def feedback(model: RBM) -> Array:
     return jnp.linalg.eigvalsh(_loop(as_dense(model))[0])[-1]
 
 
+def log_margin(model: RBM) -> Array:
+    """Σ ln(1 − s²) over those singular values, of a dense model."""
+    loop = _loop(model)[0]
+    return jnp.linalg.slogdet(jnp.eye(len(loop), dtype=loop.dtype) - loop)[1]
+
+
 def limit_feedback(model: RBM, most: float = MOST_FEEDBACK) -> RBM:
     """Shrink a dense W along those directions only in which its feedback is above `most`."""
     if not can_diverge(model):

@@ -18,6 +18,7 @@ from rbmjax.core.product import matmul
 from rbmjax.core.stream import uniform
 from rbmjax.model import RBM
 from rbmjax.model.product_mixture import ProductMixture
+from rbmjax.sampling import summed
 from rbmjax.sampling.annealing import State
 from rbmjax.sampling.sweeps import columns
 
@@ -125,6 +126,15 @@ def _sweep(
     field = beta * inputs[: model.num_hidden] + (beta * model.hidden_bias + tilt)[:, None]
     field += matmul(bridge.hidden_field.T, chosen)
     hidden = model.hidden_units.draw_columns(hidden_key, [field])
+    if summed.applies_to(model):
+        on_sites = matmul(bridge.weights[:, model.num_hidden : -1], chosen)
+        on_sites += beta * bridge.weights[:, -1:]
+        on_units = (beta * model.hidden_bias + tilt)[:, None] + matmul(
+            bridge.hidden_field.T, chosen
+        )
+        hidden = summed.stir(
+            jax.random.fold_in(key, 2**31), model, hidden, on_sites, on_units, beta
+        )
     sources = [beta * hidden.astype(field.dtype), chosen, jnp.full_like(chosen[:1], beta)]
     fields = matmul(bridge.weights.reshape(-1, len(inputs)), jnp.concatenate(sources))
     fields = fields.reshape(model.num_visible, -1, fields.shape[-1])

@@ -52,7 +52,8 @@ def step(
     batch, old = state.visible.shape[:-1], columns.from_rows(state.visible)
     hidden = model.hidden_units.draw_columns(hidden_key, [columns.hidden_field(model, old)])
     if clamped is None and summed.applies_to(model):
-        hidden = summed.stir(jax.random.fold_in(key, 2**31), model, hidden)
+        biases = model.visible_bias[:, None], model.hidden_bias[:, None]
+        hidden = summed.stir(jax.random.fold_in(key, 2**31), model, hidden, *biases)
     new = model.units.draw_columns(visible_key, columns.visible_field(model, hidden))
     if clamped is not None:
         clamped = columns.from_rows(jnp.broadcast_to(clamped, state.visible.shape))

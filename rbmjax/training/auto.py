@@ -13,7 +13,8 @@ import numpy as np
 from rbmjax.training.config import TrainConfig
 from rbmjax.training.methods import AUTO, implied_by
 
-_QUICK_BATCH = 128
+_QUICK_BATCH, _QUIET_BATCHES = 128, (256, 512, 1024)
+_CHEAP_PRODUCT, _ROWS_PER_BATCH_ROW = 2_000_000, 16  # The former is weights times rows.
 _WEIGHTS_PER_MINUTE = 50_000  # That two CPU cores can train well.
 _MOST_BINARY_HIDDEN, _MOST_POTTS_HIDDEN = 500, 1000
 _OVERFITTING = 5.0  # Weights per row, which is about the nats by which a fit flatters itself.
@@ -59,6 +60,16 @@ def default_sparsity(shape: tuple[int, ...], num_rows: float, observed: float = 
     return float(f"{observed**1.5 * min(prior, noise / math.sqrt(num_rows)):.2g}")
 
 
+def default_batch(num_weights: int, num_rows: float) -> int:
+    """Also of the chains. Their noise leaves couplings too weak, by more than many rows would.
+
+    >>> default_batch(16 * 100, 20_000), default_batch(16 * 100, 2000), default_batch(80_500, 20_000)
+    (1024, 128, 128)
+    """
+    most = min(_CHEAP_PRODUCT / num_weights, num_rows / _ROWS_PER_BATCH_ROW)
+    return max((x for x in _QUIET_BATCHES if x <= most), default=_QUICK_BATCH)
+
+
 def choose(
     config: TrainConfig, embedded: np.ndarray, num_rows: float, has_directions: bool = False
 ) -> Choice:
@@ -97,7 +108,8 @@ def decide(
             [("method", "steered", why)],
             default_sparsity(shape, num_rows, observed),
         )
-        decisions += [x for x in _for_steered(config, given, sparsity) if x[0] not in given]
+        batch = default_batch(math.prod(shape) * config.num_hidden, num_rows)
+        decisions += [x for x in _for_steered(config, given, sparsity, batch) if x[0] not in given]
     is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
     may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
     may_split = may_split and not (is_sparse or config.is_local or config.l1_squared)
@@ -126,7 +138,9 @@ def _for_local(config: TrainConfig, num_rows: float, observed: float) -> list[_D
     return decisions
 
 
-def _for_steered(config: TrainConfig, given: Collection[str], sparsity: float) -> list[_Decision]:
+def _for_steered(
+    config: TrainConfig, given: Collection[str], sparsity: float, batch: int
+) -> list[_Decision]:
     decisions: list[_Decision] = [
         ("balance", True, "chains that seldom cross leave the weights of clusters to chance")
     ]
@@ -138,8 +152,12 @@ def _for_steered(config: TrainConfig, given: Collection[str], sparsity: float) -
     elif config.optimizer != "normalized":
         why = "this optimiser's steps grow with the noise of the gradient"
         return [*decisions, ("num_chains", TrainConfig.batch_size, why)]
-    why = "many quick updates learn more in the time than few quiet ones"
-    decisions.append(("batch_size", _QUICK_BATCH, why))
+    if batch > _QUICK_BATCH:
+        why = "the model is small and the rows are many, so the noise of an update limits its fit"
+        decisions += [("batch_size", batch, why), ("num_chains", batch, why)]
+    else:
+        why = "many quick updates learn more in the time than few quiet ones"
+        decisions.append(("batch_size", batch, why))
     if config.l1 is None and not config.l1_squared:
         why = "it holds at zero the weights that so many rows cannot tell from noise"
         decisions.append(("sparsity", sparsity, why))

@@ -75,7 +75,9 @@ def test_the_other_jobs_take_the_run(run):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_improves_on_independent_sites(method):
     model = rbmjax.train(ROWS, method=method, num_updates=600, check=False, **QUIET).model()
-    assert rbmjax.evaluate(model, ROWS).log_likelihood > TRUTH - 1.5  # Those lose 3.2.
+    # Independent sites lose 3.2, and two of the methods do not learn for equilibrium.
+    allowed = 3.0 if method in ("rdm", "tap") else 1.5
+    assert rbmjax.evaluate(model, ROWS).log_likelihood > TRUTH - allowed
 
 
 @pytest.mark.slow

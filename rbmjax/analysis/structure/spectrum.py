@@ -73,7 +73,10 @@ def spectrum(
         vectors = vectors * np.where((vectors**3).sum(1, keepdims=True) < 0, -1, 1)
         order = rows @ vectors.T.astype(rows.dtype) / np.sqrt(model.num_visible)
         sites = rows.mean(0)
-        scaled = np.sqrt(np.outer(sites * (1 - sites), _hidden_variance(model, states))) * matrix
+        scaled = (
+            np.sqrt(np.outer(model.units.usual_variance(sites), _hidden_variance(model, states)))
+            * matrix
+        )
         strengths = np.linalg.svd(scaled, compute_uv=False)
         found.append(
             (

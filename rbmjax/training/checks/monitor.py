@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import forward
+from rbmjax.analysis.equilibrium.annealing import AnnealingConfig, anneal, forward
 from rbmjax.analysis.equilibrium.plain_annealing import (
     PlainAnnealingConfig,
     anneal_plainly,
@@ -21,6 +21,7 @@ from rbmjax.modes.mixtures import complete
 
 _MOST_ROWS = 2000
 _NUM_CHAINS, _NUM_STEPS = 512, 30
+_QUICK = AnnealingConfig(num_components=8, num_steps=100, effort=0.03)
 _QUICK_AND_PLAIN = PlainAnnealingConfig(effort=1 / 16)
 _PATIENCE = 3  # Times the best age. The likelihood can rest for long before it rises again.
 _EARLIEST = 100  # Updates.
@@ -47,7 +48,10 @@ class Monitor:
 
     def measure(self, key: Array, model: RBM) -> dict[str, float]:
         """The log-likelihood of each set, under its name, and their shared `log_z_error`."""
-        if is_long(model):
+        if model.units.is_real:  # Only a whole annealing frees its hidden units.
+            annealed = anneal(key, model, self._rows, _QUICK)
+            log_z, error = annealed.log_z, annealed.log_z_error
+        elif is_long(model):
             annealed = anneal_plainly(key, model, self._rows, _QUICK_AND_PLAIN)
             log_z, error = annealed.log_z, annealed.log_z_error
         else:

@@ -14,6 +14,8 @@ from jax import Array
 from rbmjax.analysis.equilibrium.annealing import BUDGET, QUICK, Annealed, AnnealingConfig
 from rbmjax.analysis.equilibrium.annealing.allowance import Timer
 from rbmjax.analysis.equilibrium.annealing.procedure import Annealing
+from rbmjax.analysis.equilibrium.annealing.reduced import ReducedAnnealing
+from rbmjax.analysis.equilibrium.annealing.start import start_annealing
 from rbmjax.analysis.equilibrium.plain_annealing import (
     PlainAnnealing,
     PlainAnnealingConfig,
@@ -67,14 +69,14 @@ def start_check(
     share: float = 1.0,
     timer: Timer | None = None,
     target_error: float = QUICK.target_error,
-) -> Annealing | PlainAnnealing | Summation:
+) -> Annealing | ReducedAnnealing | PlainAnnealing | Summation:
     """The source of the model's samples, ready for a look with this `share` of the `effort`."""
     if is_quickly_summed(model):
         return Summation(key, model)
     if is_long(model):
         return PlainAnnealing(key, model, rows, PlainAnnealingConfig(effort=min(effort, 1)))
     config = replace(check_config(effort), target_error=target_error)
-    annealing = Annealing(key, model, rows, config, timer)
+    annealing = start_annealing(key, model, rows, config, timer)
     annealing.tune(share)
     return annealing
 

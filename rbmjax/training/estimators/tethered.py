@@ -127,7 +127,7 @@ def _fill(
     states: np.ndarray,
 ) -> TetheredState:
     order = _order(model, directions, states)
-    return fill(key, kernel, model, directions, layout, sweeps.init(states), order)
+    return fill(key, kernel, model, directions, layout, sweeps.init(states, model.units), order)
 
 
 def _order(model: RBM, directions: np.ndarray, visible: np.ndarray) -> np.ndarray:

@@ -48,27 +48,6 @@ _OVERTIME, _WITHIN_REACH = 3, 6  # Times the effort, and the gain in samples tha
 _PATIENCE = 4  # Gibbs sweeps for a suspect state, for each step of the path.
 
 
-def anneal(
-    key: Array, model: RBM, data: np.ndarray | None = None, config: AnnealingConfig | None = None
-) -> Annealed:
-    """Annealed importance sampling, forward and in reverse. `data` help to find the modes.
-
-    Short pilot runs weigh the mixture's components, add any that it lacks, and choose the route.
-
-    >>> import jax.numpy as jnp
-    >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
-    >>> result = anneal(jax.random.key(0), model)
-    >>> print(f"{result.log_z:.1f}", result.verdict)
-    15.9 reliable
-    """
-    config = config or AnnealingConfig()
-    run = Annealing(key, model, data, config)
-    run.tune()
-    if config.effort >= 1:  # A smaller one says that time matters more than the verdict.
-        run.work_overtime()
-    return run.conclude()
-
-
 class Annealing:
     """The plan as it stands, the chains so far, and the sweeps that are left.
 
