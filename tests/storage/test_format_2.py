@@ -64,3 +64,16 @@ def test_a_local_model_of_rectified_units_opens_and_resumes(tmp_path):
         assert_allclose(rbmjax.free_energies(source, rows)[0], -6.3757, atol=1e-4)
     rbmjax.train(rows, run.path, resume=True, num_updates=13, check=False, mixing=False)
     assert run.ages[-2:] == [12, 13] and run.model().hidden_units.name == "relu"
+
+
+def test_gaussian_sites_open_and_resume(tmp_path):
+    run = rbmjax.open_run(shutil.copytree(FOLDER / "real", tmp_path / "run"))
+    for source in (run.path, FOLDER / "real.npz"):
+        assert_allclose(rbmjax.free_energies(source, FOLDER / "reals.csv")[0], 0.2744, atol=1e-4)
+    assert_allclose(run.data, np.loadtxt(FOLDER / "reals.csv", delimiter=",", skiprows=1), 1e-6)
+    before = run.model()
+    rbmjax.train(
+        FOLDER / "reals.csv", run.path, resume=True, num_updates=13, check=False, mixing=False
+    )
+    assert run.ages[-2:] == [12, 13]
+    assert_allclose(run.model().units.precision, before.units.precision, rtol=0.02)
