@@ -1,6 +1,7 @@
-"""Contacts of the response regulator domain PF00072, beside those of plmDCA."""
+"""Contacts of two protein families with the defaults, beside a published score of each."""
 
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import cyclopts
 import numpy as np
@@ -9,7 +10,21 @@ import rbmjax
 from experiments.harness import RESULTS, public_data, record, run_command
 from rbmjax.report import plot_contacts
 
-NUM_SITES, SEPARATION, ANGSTROMS = 112, 5, 7.5
+
+class Family(NamedTuple):
+    alignment: str
+    published: str  # A table with a score in its third column.
+    separation: int
+    angstroms: float
+    counts: tuple[int, int]  # Of the best pairs.
+
+
+FAMILIES = {
+    "PF00072": Family(
+        "PF00072_train=0.6.fasta", "plmDCA_score_PF00072_train=0.6.txt", 5, 7.5, (112, 500)
+    ),
+    "PF00014": Family("PF00014.fasta.gz", "PF00014_struct.dat", 4, 8.0, (53, 106)),
+}
 
 
 def read_pairs(name: str, column: int) -> tuple[np.ndarray, np.ndarray]:
@@ -18,30 +33,36 @@ def read_pairs(name: str, column: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main(
-    minutes: float = 30, updates: int | None = None, seed: int = 0, out: Path = RESULTS / "PF00072"
+    family: Literal["PF00072", "PF00014"] = "PF00072",
+    minutes: float = 30,
+    updates: int | None = None,
+    seed: int = 0,
+    out: Path | None = None,
 ) -> None:
     """`updates` replaces `minutes`. `out` is the run folder: a finished one is only scored."""
+    alignment, published, separation, angstroms, counts = FAMILIES[family]
+    out = out or RESULTS / family
     length = ("--minutes", minutes) if updates is None else ("--updates", updates)
-    family = public_data("proteins/PF00072_train=0.6.fasta")
     options = *length, "--seed", seed, "--resume"
-    done = run_command("train", family, "--out", out, *options)
+    done = run_command("train", public_data(f"proteins/{alignment}"), "--out", out, *options)
     run = rbmjax.open_run(out)
-    pairs, distances = read_pairs("PF00072_struct.dat", 3)
-    known = np.zeros((NUM_SITES, NUM_SITES), bool)
-    known[tuple(pairs.T)] = distances < ANGSTROMS
+    pairs, distances = read_pairs(f"{family}_struct.dat", 3)
+    known = np.zeros((run.data.shape[1],) * 2, bool)
+    known[tuple(pairs.T)] = distances < angstroms
 
     found = {gauge: rbmjax.couplings(run, gauge=gauge) for gauge in ("zero-sum", "frequencies")}
-    rankings = {gauge: couplings.ranking(SEPARATION) for gauge, couplings in found.items()}
-    pairs, scores = read_pairs("plmDCA_score_PF00072_train=0.6.txt", 2)
+    rankings = {gauge: couplings.ranking(separation) for gauge, couplings in found.items()}
+    pairs, scores = read_pairs(published, 2)
     ranked = pairs[np.argsort(-scores)]
-    rankings["plmDCA"] = ranked[ranked[:, 1] - ranked[:, 0] > SEPARATION]
+    rankings["published"] = ranked[ranked[:, 1] - ranked[:, 0] > separation]
     precision = {
-        name: [known[tuple(ranking[:count].T)].mean().round(3) for count in (NUM_SITES, 500)]
+        name: [known[tuple(ranking[:count].T)].mean().round(3) for count in counts]
         for name, ranking in rankings.items()
     }
     facts = {"updates": run.ages[-1], "seconds": done.seconds, "gigabytes": done.peak_gigabytes}
-    record("contacts", seed=seed, **precision, **facts, verdict=str(run.verdict))
-    plot_contacts(found["zero-sum"], SEPARATION, 500, known).savefig(out / "contacts.png", dpi=90)
+    record("contacts", family=family, seed=seed, **precision, **facts, verdict=str(run.verdict))
+    figure = plot_contacts(found["zero-sum"], separation, counts[1], known)
+    figure.savefig(out / "contacts.png", dpi=90)
 
 
 if __name__ == "__main__":

@@ -48,6 +48,7 @@ def command(
     l1: float | None = None,
     sparsity: float | None = None,
     l1_squared: float | None = None,
+    colour_prior: float | None = None,
     settling: float | None = None,
     centered: Annotated[bool | None, Parameter(negative="--no-centered")] = None,
     averaging: float | None = None,
@@ -101,6 +102,7 @@ def command(
         l1: That on their absolute values. By default 4 over the rows (4√q for Potts), to 0.001.
         sparsity: That on ln(1 + |weight|), in their place. auto chooses it from the rows.
         l1_squared: That on each unit's squared sum of |weights|, which makes units readable.
+        colour_prior: One that gives similar colours similar weights. auto sets it for alignments.
         settling: The last share of the run, in which the rate falls to zero. 0.5 by default.
         centered: Optimise in centred coordinates, as by default.
         averaging: The model is the mean over about this last share of the updates. 0 is off.
@@ -166,6 +168,7 @@ def command(
         resample=resample or None,
         hidden_units=hidden_units,
         l1_squared=l1_squared,
+        colour_prior=colour_prior,
         local=local,
         stretch=stretch,
         settling=settling,

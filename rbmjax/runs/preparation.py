@@ -196,7 +196,7 @@ def choose_settings(
     known = training.dataset.known
     observed = 1.0 if known is None else float(known[:, : training.num_sites].mean())
     about = training.shape, training.num_rows, objects.of_method, observed
-    return auto.decide(config, given, *about)
+    return auto.decide(config, given, *about, training.dataset.is_alignment)
 
 
 def resolve_method(config: TrainConfig, objects: Objects) -> Resolved:

@@ -17,6 +17,8 @@ _QUICK_BATCH, _QUIET_BATCHES = 128, (256, 512, 1024)
 _CHEAP_PRODUCT, _ROWS_PER_BATCH_ROW = 2_000_000, 16  # The former is weights times rows.
 _WEIGHTS_PER_MINUTE = 50_000  # That two CPU cores can train well.
 _MOST_BINARY_HIDDEN, _MOST_POTTS_HIDDEN = 500, 1000
+_MOST_POTTS_WEIGHTS = 64  # For each row.
+_FAINTEST_PRIOR, _STRONGEST_PRIOR = 5e-4, 0.02
 _OVERFITTING = 5.0  # Weights per row, which is about the nats by which a fit flatters itself.
 _FEWEST_ROWS_TO_SPLIT = 50
 
@@ -35,12 +37,13 @@ def default_hidden(shape: tuple[int, ...], num_rows: float, minutes: float | Non
 
     >>> default_hidden((805,), 4000), default_hidden((805,), 4000, minutes=5)
     (100, 310)
-    >>> default_hidden((112, 21), 27_000)
-    672
+    >>> default_hidden((112, 21), 27_000), default_hidden((253, 21), 3500)
+    (672, 100)
     """
     fewest = TrainConfig.num_hidden
     if len(shape) > 1:
-        return int(np.clip(min(6 * shape[0], num_rows / 10), fewest, _MOST_POTTS_HIDDEN))
+        supported = num_rows * min(0.1, _MOST_POTTS_WEIGHTS / math.prod(shape))
+        return int(np.clip(min(6 * shape[0], supported), fewest, _MOST_POTTS_HIDDEN))
     affordable = _WEIGHTS_PER_MINUTE * (minutes or 0) / shape[0]
     return int(np.clip(min(3 * shape[0], num_rows / 5, affordable), fewest, _MOST_BINARY_HIDDEN))
 
@@ -60,10 +63,20 @@ def default_sparsity(shape: tuple[int, ...], num_rows: float, observed: float = 
     return float(f"{observed**1.5 * min(prior, noise / math.sqrt(num_rows)):.2g}")
 
 
+def default_colour_prior(shape: tuple[int, ...], num_rows: float) -> float:
+    """Of an alignment. A deep one needs none.
+
+    >>> default_colour_prior((253, 21), 3500), default_colour_prior((53, 21), 6000)
+    (0.0092, 0.0)
+    """
+    strength = min(0.004 * (math.prod(shape) / num_rows) ** 2, _STRONGEST_PRIOR)
+    return float(f"{strength:.2g}") * (strength >= _FAINTEST_PRIOR)
+
+
 def default_batch(num_weights: int, num_rows: float) -> int:
     """Also of the chains. Their noise leaves couplings too weak, by more than many rows would.
 
-    >>> default_batch(16 * 100, 20_000), default_batch(16 * 100, 2000), default_batch(80_500, 20_000)
+    >>> default_batch(1600, 20_000), default_batch(1600, 2000), default_batch(80_500, 20_000)
     (1024, 128, 128)
     """
     most = min(_CHEAP_PRODUCT / num_weights, num_rows / _ROWS_PER_BATCH_ROW)
@@ -86,6 +99,7 @@ def decide(
     num_rows: float,
     objects: Mapping[str, Any],
     observed: float = 1.0,
+    is_alignment: bool = False,
 ) -> Choice:
     """`choose` for rows of the `shape` (sites, *q). It leaves the `given` settings alone.
 
@@ -110,6 +124,11 @@ def decide(
         )
         batch = default_batch(math.prod(shape) * config.num_hidden, num_rows)
         decisions += [x for x in _for_steered(config, given, sparsity, batch) if x[0] not in given]
+        is_penalised = any(name == "sparsity" for name, _, _ in decisions)
+        prior = default_colour_prior(shape, num_rows) if is_alignment and len(shape) > 1 else 0
+        if prior and is_penalised and config.colour_prior is None:
+            why = "the alignment is shallow, so similar letters must share what it shows"
+            decisions.append(("colour_prior", prior, why))
     is_sparse = config.sparsity or any(name == "sparsity" for name, _, _ in decisions)
     may_split = num_rows >= _FEWEST_ROWS_TO_SPLIT and config.settling < 1
     may_split = may_split and not (is_sparse or config.is_local or config.l1_squared)

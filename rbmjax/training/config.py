@@ -11,6 +11,7 @@ from rbmjax.core.errors import InputError, require_choice, require_count, requir
 from rbmjax.model.units import BINARY, HIDDEN_KINDS, HiddenUnits, Units
 from rbmjax.modes import Components
 from rbmjax.modes.neighbours import find_neighbours
+from rbmjax.training.colours import penalize_colours
 from rbmjax.training.methods import AUTO, CUSTOM, METHODS
 from rbmjax.training.normalized import normalized_sgd, warm_rmsprop
 from rbmjax.training.optimizers import penalize_l1_squared, penalize_weights, whitened_sgd
@@ -23,7 +24,7 @@ DEFAULT_RATES = {"whitened": 0.1, "sgd": 0.01, "adam": 0.001, "normalized": 0.00
 
 _LONGEST = 10**7  # Minutes, or sweeps in one update. The probes of mixing run many times as many.
 _PLENTY = 400  # Rows for each site, with which smoothing over neighbours only blurs the couplings.
-_PENALTIES = "l1", "l2", "sparsity", "l1_squared"
+_PENALTIES = "l1", "l2", "sparsity", "l1_squared", "colour_prior"
 _LARGEST = dict.fromkeys(("learning_rate", *_PENALTIES), 1e38) | {"stiffness": 1e18, "spacing": 1e9}
 """Beyond these, the first update overflows in float32."""
 
@@ -83,6 +84,8 @@ class TrainConfig:
             sparse, readable units. With it, the other penalties are 0 by default.
         resample: Train on a draw of the rows with replacement, which the `seed` chooses. Several
             such runs give `couplings` their errors.
+        colour_prior: A further penalty on the squared weights of Potts sites, which spares those
+            that similar colours share. `auto` chooses it for a shallow alignment.
     """
 
     method: str = AUTO
@@ -118,6 +121,7 @@ class TrainConfig:
     hidden_units: str | None = None
     l1_squared: float | None = None
     resample: bool | None = None
+    colour_prior: float | None = None
 
     def __post_init__(self) -> None:
         counts: tuple[str, ...]
@@ -178,6 +182,9 @@ def make_penalty(
     Potts sites, it grows as the norm over their colours does. `mean` is that of the data. If its
     `rows` are given, the sparsity goes by the neighbours of binary sites.
     """
+    if config.colour_prior:
+        others = make_penalty(replace(config, colour_prior=None), num_rows, mean, rows, units)
+        return optax.chain(penalize_colours(config.colour_prior, mean), others)
     if config.l1_squared:
         rest = replace(config, l1=config.l1 or 0, l2=config.l2 or 0, l1_squared=None)
         others = make_penalty(rest, num_rows, mean, rows, units)

@@ -32,9 +32,9 @@ class Reduction:
         own = self._sigma * np.asarray(whole.visible_bias)
         bias = own @ self._basis
         self._rest = own - self._basis @ bias
-        arrays = (jnp.asarray(x, whole.weights.dtype) for x in (weights, bias))
+        inner, field = (jnp.asarray(x, whole.weights.dtype) for x in (weights, bias))
         units = GaussianSites().started(len(bias))
-        self.model = RBM(*arrays, whole.hidden_bias, units, whole.hidden_units)
+        self.model = RBM(inner, field, whole.hidden_bias, units, whole.hidden_units)
         self.log_rest = float(
             (self._rest @ self._rest + (len(own) - len(bias)) * np.log(2 * np.pi)) / 2
             + np.log(self._sigma * self._units.scale).sum()
