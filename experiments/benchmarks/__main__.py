@@ -4,10 +4,10 @@ from typing import Literal, get_args
 
 import cyclopts
 
-from experiments.benchmarks import commands, profiles, scaling, sweeps, traffic, updates
+from experiments.benchmarks import commands, jobs, profiles, scaling, sweeps, traffic, updates
 
-Part = Literal["sweeps", "updates", "profiles", "commands", "scaling", "traffic"]
-PARTS = sweeps, updates, profiles, commands, scaling, traffic
+Part = Literal["sweeps", "updates", "profiles", "commands", "jobs", "scaling", "traffic"]
+PARTS = sweeps, updates, profiles, commands, jobs, scaling, traffic
 
 
 def main(*parts: Part, rounds: int = 15) -> None:

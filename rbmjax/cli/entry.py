@@ -18,7 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _began = time.monotonic()
     try:
         with _interrupts(at_once=False):
-            from rbmjax.cli.app import run
+            from rbmjax.cli.app import load, run
+
+            load(arguments)
         with _interrupts(at_once=True):
             return run(arguments)
     except KeyboardInterrupt as stop:

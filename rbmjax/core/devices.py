@@ -12,6 +12,8 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import AxisType, Mesh, PartitionSpec
 
+from rbmjax.core.errors import DeviceError as DeviceError
+
 AXIS = "chains"
 """Under any mesh that has an automatic axis of this name, the kernels split their chains."""
 
@@ -19,10 +21,6 @@ Devices = int | Literal["all"] | None
 """The first so many devices, all of them, or JAX's default one."""
 
 TreeT = TypeVar("TreeT")
-
-
-class DeviceError(ValueError):
-    """Devices that this machine does not have."""
 
 
 def make_mesh(devices: Devices, local: bool = False) -> Mesh | None:

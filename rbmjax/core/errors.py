@@ -12,6 +12,14 @@ class InputError(ValueError):
     """Bad data, a bad file or a bad setting. The message names the cause."""
 
 
+class DeviceError(ValueError):
+    """Devices that this machine does not have."""
+
+
+class TetherError(ValueError):
+    """Directions, windows or a region that cannot be used. The message names the cause."""
+
+
 class DivergenceError(ArithmeticError):
     """The parameters of a model in training are no longer finite. `run` has what was sound."""
 

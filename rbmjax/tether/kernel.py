@@ -10,9 +10,7 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Float
 
-
-class TetherError(ValueError):
-    """Directions, windows or a region that cannot be used. The message names the cause."""
+from rbmjax.core.errors import TetherError as TetherError
 
 
 class Tether(NamedTuple):

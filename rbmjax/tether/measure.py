@@ -146,6 +146,8 @@ def _record_force(params: Any, state: Any, info: Any, tether: Tether) -> tuple[A
 
 def _difference(chains: Any, others: Any) -> np.ndarray:
     def share(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return (a != np.asarray(b)).reshape(len(a), -1).mean(1)
+        is_real = a.dtype.kind == "f"  # Such entries always differ, so their distance counts.
+        gaps = (a - np.asarray(b)) ** 2 / (2 * a.var(0) + 1e-30) if is_real else a != np.asarray(b)
+        return gaps.reshape(len(a), -1).mean(1)
 
     return np.mean(jax.tree.leaves(jax.tree.map(share, chains, others)), 0)

@@ -65,7 +65,7 @@ def press_in_a_finaliser():
 def test_an_interrupt_stops_the_work(work, monkeypatch, capsys):
     monkeypatch.setattr(app, "app", lambda *_, **__: (work(), print("went on")))
     hook = sys.unraisablehook
-    assert main([]) == 1
+    assert main(["demo"]) == 1
     output, said = capsys.readouterr()
     assert output == "" and said.startswith("Interrupted") and said.count("\n") == 1
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -86,3 +86,9 @@ def test_a_command_runs_where_signals_are_not_its_own(monkeypatch):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     monkeypatch.setattr(app, "app", lambda *_, **__: press())
     assert [*statuses, main([])] == [0, 0]
+
+
+def test_the_list_of_commands_needs_no_jax():
+    program = "import sys, rbmjax.cli as c; c.main(['--help']); sys.exit('jax' in sys.modules)"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 0 and "Train an RBM into a run folder" in result.stdout
