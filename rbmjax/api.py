@@ -10,6 +10,7 @@ from rbmjax.analysis import (
     TemperingConfig,
 )
 from rbmjax.core.errors import DivergenceError, InputError, Interrupted
+from rbmjax.core.product import use_precision
 from rbmjax.data import load_data
 from rbmjax.jobs import (
     classify,
@@ -108,5 +109,6 @@ __all__ = [
     "train_low_rank",
     "training",
     "use_devices",
+    "use_precision",
     "write_report",
 ]

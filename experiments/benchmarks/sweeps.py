@@ -11,12 +11,13 @@ from jax import lax
 from experiments.benchmarks import peers
 from experiments.benchmarks.timing import Job, overheads, race, record
 from rbmjax import RBM
-from rbmjax.core.product import matmul
+from rbmjax.core.product import Precision, matmul, use_precision
 from rbmjax.model import Binary, Potts
 from rbmjax.sampling import gibbs, run, tethered
 from rbmjax.tether import Tether, default_stiffness, order_parameters, scale_directions
 
 NUM_SWEEPS = 20
+_FOR_A_CARD = "fused", "gibbs, bfloat16"  # Only `experiments.accelerator` times these.
 SHAPES = (784, 500, 500), (805, 100, 1000), (1000, 100, 2500), (112, 21, 200, 500)
 """Visible units, any colours, hidden units and chains."""
 
@@ -38,6 +39,17 @@ def ours(
     centers = order_parameters(directions, units.embed(visible))
     held = Tether(directions, centers, default_stiffness(directions, per_site=100))
     return lambda: run(key, step, model, state, held, num_sweeps=num_sweeps, record=_force)
+
+
+def split(weights: np.ndarray, visible: np.ndarray, num_sweeps: int, precision: Precision) -> Job:
+    """Gibbs with the weights split for tensor cores."""
+    job = ours(weights, visible, num_sweeps)
+
+    def in_context() -> object:
+        with use_precision(precision):
+            return job()
+
+    return in_context
 
 
 def products(weights: np.ndarray, visible: np.ndarray, num_sweeps: int, is_turned: bool) -> Job:
@@ -64,6 +76,9 @@ CONTENDERS = {
     "tethered, d = 1": partial(ours, num_dims=1),
     "tethered, d = 2": partial(ours, num_dims=2),
     "tilted blocks, d = 2": partial(ours, num_dims=2, step=tethered.step_by_block),
+    "fused, d = 2": partial(ours, num_dims=2, step=tethered.step_fused),
+    "gibbs, bfloat16x3": partial(split, precision="bfloat16x3"),
+    "gibbs, bfloat16x2": partial(split, precision="bfloat16x2"),
     "rbms": peers.rbms_sweeps,
     "scikit-learn": peers.sklearn_sweeps,
 }
@@ -79,6 +94,7 @@ def make_job(name: str, shape: tuple[int, ...], num_sweeps: int = NUM_SWEEPS) ->
 def measure(rounds: int) -> None:
     for shape in SHAPES:
         names = [name for name in CONTENDERS if len(shape) == 3 or name != "scikit-learn"]
+        names = [name for name in names if not name.startswith(_FOR_A_CARD)]
         times = race({name: make_job(name, shape) for name in names}, rounds)
         limit = min(times["products, rows"], times["products, columns"])
         peer = min(times["rbms"], times.get("scikit-learn", np.inf))

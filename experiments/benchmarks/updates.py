@@ -17,6 +17,7 @@ from rbmjax.training.loop import updates_until
 NUM_UPDATES, NUM_HIDDEN, SIZE = 5, 100, 500
 ESTIMATORS = {
     "pcd-10": training.pcd(SIZE, 10),
+    "steered": training.steered(SIZE),
     "jump-1": training.jump(SIZE, 1),
     "tethered-1": training.tethered(None, 1),
     "tethered-10": training.tethered(None, 10),
@@ -44,8 +45,8 @@ def compiled_updates(trainer: training.Trainer, state: training.TrainState) -> p
     return partial(loop, state, trainer.data, training.Plan(until, until), until)
 
 
-def make_job(name: str) -> Job:
-    data = genomes()
+def make_job(name: str, data: np.ndarray | None = None) -> Job:
+    data = genomes() if data is None else data
     if name == "rbms pcd-10":
         weights = 0.01 * np.random.default_rng(0).standard_normal((data.shape[1], NUM_HIDDEN))
         return peers.rbms_updates(weights.astype(np.float32), data, SIZE, NUM_UPDATES)

@@ -1,9 +1,56 @@
-"""The matrix product that all of rbmjax uses."""
+"""The matrix product that all of rbmjax uses, and the choice of how it multiplies states."""
 
+import os
+from contextlib import AbstractContextManager
+from functools import reduce
+from typing import Any, Literal
+
+import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
+
+from rbmjax.core.errors import require_choice
+
+Precision = Literal["float32", "bfloat16x3", "bfloat16x2"]
+
+_PARTS = {"float32": 0, "bfloat16x3": 3, "bfloat16x2": 2}
+_precision = jax.make_user_context(os.environ.get("RBMJAX_PRECISION") or "float32")
+
+
+def use_precision(precision: Precision) -> AbstractContextManager[Any]:
+    """A context in which sweeps multiply discrete states by float32 weights in this way.
+
+    Such states are exact in bfloat16, so only the weights are split, for a GPU's tensor cores or a
+    TPU. Three parts hold all their 24 bits, and two hold 16. Sums are in float32 either way. The
+    variable RBMJAX_PRECISION sets the default, which is otherwise `float32`.
+    """
+    require_choice(_PARTS, precision=precision)
+    return _precision(precision)  # type: ignore[no-any-return]
 
 
 def matmul(left: Array, right: Array) -> Array:
-    """A product at full precision. The default on GPUs and TPUs shifts free energies by 0.1 nat."""
-    return jnp.matmul(left, right, precision="highest")
+    """A product at full precision. The default on GPUs and TPUs shifts free energies by 0.1 nat.
+
+    An operand of the type uint8 is taken for states.
+    """
+    types = {jnp.dtype(x.dtype).name for x in (left, right)}
+    require_choice(_PARTS, RBMJAX_PRECISION=_precision.value)
+    if types != {"uint8", "float32"} or not (count := _PARTS[_precision.value]):
+        return jnp.matmul(left, right, precision="highest")
+    products = [
+        jnp.matmul(x, y, preferred_element_type=jnp.float32)
+        for x in _split(left, count)
+        for y in _split(right, count)
+    ]
+    return reduce(jnp.add, reversed(products))
+
+
+def _split(values: Array, count: int) -> list[Array]:
+    """bfloat16 arrays that sum to `values`, the largest first. One is enough for states."""
+    parts, rest = [], jnp.asarray(values, jnp.float32)
+    for _ in range(1 if values.dtype == jnp.uint8 else count):
+        # XLA may drop a conversion there and back.
+        rounded = lax.reduce_precision(rest, exponent_bits=8, mantissa_bits=7)
+        parts.append(rounded.astype(jnp.bfloat16))
+        rest -= rounded
+    return parts

@@ -73,7 +73,7 @@ class Keeper:
 
     def keep_model(self, chunk: Chunk) -> None:
         """At the ages that are kept. A model that is not finite ends the run instead."""
-        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(gather(chunk.state.model))):
+        if np.isnan(chunk.metrics["gradient_norm"]):
             if self._sound is not None:
                 self._save(self._sound)
             kept = "log" if self._checkpoints is None else "checkpoint"

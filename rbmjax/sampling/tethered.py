@@ -19,10 +19,10 @@ from rbmjax.core.product import matmul
 from rbmjax.model import RBM, GaussianSites
 from rbmjax.model.units import DiscreteUnits
 from rbmjax.sampling.gibbs import State, init
-from rbmjax.sampling.sweeps import block_sweep, columns, held, linear_sweep, site_sweep
+from rbmjax.sampling.sweeps import block_sweep, columns, fused_sweep, held, linear_sweep, site_sweep
 from rbmjax.tether.kernel import Tether, chains_last
 
-__all__ = ["Info", "State", "Tether", "init", "step", "step_by_block", "step_by_site"]
+__all__ = ["Info", "State", "Tether", "init", "step", "step_by_block", "step_by_site", "step_fused"]
 
 Sweep = Callable[[Array, DiscreteUnits, held.Layer, Array | None, Array, Array], held.Swept]
 
@@ -66,6 +66,13 @@ def step_by_block(
 ) -> tuple[State, Info]:
     """`step` with Metropolis moves of up to `num_blocks` tilted blocks, on any device."""
     return _step(key, model, state, tether, partial(block_sweep.sweep, num_blocks=num_blocks))
+
+
+@chains_last
+@jax.jit
+def step_fused(key: Array, model: RBM, state: State, tether: Tether) -> tuple[State, Info]:
+    """`step_by_site` with its loop over the sites as one Pallas kernel, for a single NVIDIA GPU."""
+    return _step(key, model, state, tether, fused_sweep.sweep)
 
 
 def _sweep_for_device(

@@ -170,6 +170,9 @@ class Trainer:
         self, state: TrainState, data: TrainingSet, plan: Plan, until: int
     ) -> tuple[TrainState, Metrics]:
         state, metrics = updates_until(self.update, state, data, plan, until)
+        # So the host learns of a divergence without fetching the weights.
+        is_finite = jnp.array([jnp.isfinite(x).all() for x in jax.tree.leaves(state.model)]).all()
+        metrics["gradient_norm"] = jnp.where(is_finite, metrics["gradient_norm"], jnp.nan)
         return _lay_out(state), replicate(metrics)
 
 

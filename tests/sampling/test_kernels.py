@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from rbmjax import use_precision
 from rbmjax.model import Mixture
 from rbmjax.sampling import annealing, gibbs, jump, run, tempering, tethered
 from rbmjax.sampling.sweeps import site_sweep
@@ -75,6 +76,8 @@ SEVEN = random_model(7, 3)
         pytest.param(BY_SITE, BINARY, 3, id="site", marks=SHIPPED),
         pytest.param(BY_SITE, POTTS, 2, id="site-potts"),
         pytest.param(BY_SITE, SEVEN, 1, id="site-in-three-parts"),
+        pytest.param(tethered.step_fused, BINARY, 2, id="fused"),
+        pytest.param(tethered.step_fused, POTTS, 1, id="fused-potts", marks=pytest.mark.slow),
         pytest.param(BY_BLOCK, BINARY, 3, id="block", marks=SHIPPED),
         pytest.param(BY_BLOCK, POTTS, 2, id="block-potts"),
         pytest.param(partial(tethered.step_by_block, num_blocks=3), SEVEN, 1, id="block-padded"),
@@ -243,3 +246,39 @@ class TestMechanics:
         products = re.findall(r"stablehlo.dot_general.*", lowered.mlir_module())
         assert products
         assert all("[HIGHEST, HIGHEST]" in product for product in products)
+
+
+@pytest.mark.parametrize("model", [BINARY, POTTS], ids=["binary", "potts"])
+def test_the_fused_sweep_lowers_to_one_kernel_for_cuda(key, model):
+    arguments = key, model, noise(model, 70), make_tether(model, 2)
+    text = tethered.step_fused.trace(*arguments).lower(lowering_platforms=("cuda",)).as_text()
+    assert len(re.findall(r"custom_call @\w*\$?\w*\.?\w*\.?triton", text)) == 1
+    assert "while" not in text
+    state, info = tethered.step_fused(*arguments)
+    embedded = np.reshape(model.units.embed(state.visible), (70, -1))
+    assert_allclose(info.order, embedded @ arguments[3].directions.reshape(2, -1).T, atol=1e-5)
+
+
+@pytest.mark.parametrize(("precision", "allowed"), [("bfloat16x3", 1.0), ("bfloat16x2", 100.0)])
+@pytest.mark.parametrize("colours", [None, 3])
+def test_split_weights_give_the_fields_of_float32(precision, allowed, colours):
+    model = random_model(800, 50, num_colours=colours)
+    visible = noise(model, 200).visible
+    embedded = np.array(model.units.embed(visible), float).reshape(200, -1)
+    exact = embedded @ np.asarray(model.matrix, float)
+    project = jax.jit(model.units.project)
+    usual = np.std(np.asarray(project(visible, model.weights)) - exact)
+    with use_precision(precision):
+        assert 0 < np.std(np.asarray(project(visible, model.weights)) - exact) < allowed * usual
+
+
+@pytest.mark.parametrize("step", [gibbs.step, tethered.step], ids=["gibbs", "tethered"])
+def test_with_split_weights_the_sweeps_multiply_in_bfloat16_and_keep_their_law(key, step):
+    truth, extra = Enumeration(BINARY), [] if step is gibbs.step else [make_tether(BINARY, 1)]
+    with use_precision("bfloat16x3"):
+        traced = step.trace(key, BINARY, noise(BINARY, 64), *extra)
+        text = traced.lower(lowering_platforms=("cuda",)).as_text()
+        state = relax(key, step, BINARY, *extra)[0]
+    assert len(re.findall(r"dot_general.*xbf16>\) -> tensor<\w+xf32>", text)) >= 6
+    law = truth.tethered(*extra[0]) if extra else None
+    assert truth.p_value(state.visible, law) > THRESHOLD

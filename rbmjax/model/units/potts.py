@@ -11,6 +11,7 @@ from jax import Array, lax
 from jax.scipy.special import entr
 from jax.typing import ArrayLike, DTypeLike
 
+from rbmjax.core.product import matmul
 from rbmjax.core.stream import pick, uniform
 from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, Kind
@@ -120,8 +121,10 @@ def _colour_weights(fields: list[Array]) -> list[Array]:
 
 
 def _multiply_one_hot(state: ArrayLike, weights: Array) -> Array:
-    embedded = jax.nn.one_hot(state, weights.shape[1], dtype=weights.dtype)
-    return jnp.tensordot(embedded, weights, 2, precision="highest")
+    embedded = jax.nn.one_hot(state, weights.shape[1], dtype=STATE_DTYPE)
+    count = weights.shape[0] * weights.shape[1]
+    flat = embedded.reshape(*embedded.shape[:-2], count)
+    return matmul(flat, weights.reshape(count, weights.shape[2]))
 
 
 @jax.jit

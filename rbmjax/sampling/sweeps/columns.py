@@ -9,6 +9,7 @@ from jax import Array
 
 from rbmjax.core.devices import split
 from rbmjax.model import RBM
+from rbmjax.model.units import STATE_DTYPE
 
 
 def from_rows(rows: Array) -> Array:
@@ -35,5 +36,7 @@ def hidden_field(model: RBM, visible: Array) -> Array:
 def visible_field(model: RBM, hidden: Array) -> list[Array]:
     """a + Wh, colour by colour."""
     weights, bias = (by_colour(model, x) for x in (model.weights, model.visible_bias[..., None]))
-    from_hidden = model.wiring.to_site_columns(hidden.astype(weights.dtype), weights)
+    if model.is_local or hidden.dtype != STATE_DTYPE:
+        hidden = hidden.astype(weights.dtype)
+    from_hidden = model.wiring.to_site_columns(hidden, weights)
     return [from_hidden[:, colour] + bias[:, colour] for colour in range(bias.shape[1])]

@@ -13,7 +13,7 @@ from jax import Array
 
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import key_words
-from rbmjax.model.units import DiscreteUnits
+from rbmjax.model.units import STATE_DTYPE, DiscreteUnits
 
 _PROBED = 32  # Sites.
 
@@ -50,7 +50,9 @@ class Layer(NamedTuple):
     def given(self, hidden: Array | None, part: slice = slice(None)) -> Sites:
         """Without `hidden`, the `weights` have been multiplied by it already."""
         weights, *others = (array[part] for array in self)
-        inputs = weights if hidden is None else matmul(weights, hidden.astype(weights.dtype))
+        if hidden is not None and hidden.dtype != STATE_DTYPE:
+            hidden = hidden.astype(weights.dtype)
+        inputs = weights if hidden is None else matmul(weights, hidden)
         return Sites(inputs, *others)
 
 

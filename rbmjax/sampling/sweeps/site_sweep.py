@@ -40,13 +40,8 @@ def sweep(
 
     def visit(rows: Rows, turn: tuple[held.Sites, Array, Array]) -> tuple[Rows, Array]:
         site, uniforms, share = turn
-        means = held.conditional_mean(units, site, rows[0], stiffness)
-        new = units.choose(uniforms, means)
-        before, after = (site.along(units.embed_columns(x, gain.dtype)) for x in (site.values, new))
-        gaps, tallies = [], []
-        for k, (r, tally, due) in enumerate(zip(*rows, site.along(means), strict=True)):
-            gaps.append(r + before[k] - after[k])
-            tallies.append(tally + (before[k] - due) + share[k] * gains[k] * r)
+        pulls = [share[k] * gains[k] for k in range(dims)]
+        (gaps, tallies), new = redraw(units, site, uniforms, pulls, stiffness, rows)
         new, *both = compute_together((new, *gaps, *tallies))
         return (both[:dims], both[dims:]), new
 
@@ -61,3 +56,24 @@ def sweep(
         rows, new = lax.scan(visit, rows, (sites, noise, shares[part]), unroll=2)
         visited.append(new)
     return held.Swept(jnp.concatenate(visited), jnp.stack(rows[0]), jnp.stack(rows[1]) / (1 + gain))
+
+
+def redraw(
+    units: DiscreteUnits,
+    site: held.Sites,
+    uniforms: Array,
+    pulls: list[Array],
+    stiffness: Array,
+    rows: Rows,
+) -> tuple[Rows, Array]:
+    """One site's heat-bath step. The `pulls` are its shares of g."""
+    means = held.conditional_mean(units, site, rows[0], stiffness)
+    new = units.choose(uniforms, means)
+    before, after = (
+        site.along(units.embed_columns(x, stiffness.dtype)) for x in (site.values, new)
+    )
+    gaps, tallies = [], []
+    for k, (r, tally, due) in enumerate(zip(*rows, site.along(means), strict=True)):
+        gaps.append(r + before[k] - after[k])
+        tallies.append(tally + (before[k] - due) + pulls[k] * r)
+    return (gaps, tallies), new
