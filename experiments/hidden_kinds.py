@@ -50,9 +50,9 @@ def ww_domain(updates: int, kinds: tuple[str, ...], penalty: float) -> None:
 
 def main(
     part: Literal["hopfield", "ww"],
-    updates: int = 10_000,
+    updates: int = 20_000,
     kinds: tuple[str, ...] = ("binary", "drelu"),
-    penalty: float = 0.25,
+    penalty: float = 0.012,
 ) -> None:
     """The `kinds` and the `penalty` are those for the WW domain."""
     if part == "hopfield":

@@ -36,7 +36,7 @@ def _build(with_summaries: bool) -> App:
     )
     for name in _COMMANDS:
         about = {"help": _summary(name)} if with_summaries else {}
-        built.command(f"rbmjax.cli.{_module(name)}:command", name=name, **about)  # type: ignore[call-overload]
+        built.command(f"rbmjax.cli.{_module(name)}:command", name=name, **about)
     return built
 
 

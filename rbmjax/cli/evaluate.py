@@ -9,11 +9,12 @@ from rbmjax import jobs
 from rbmjax.analysis.equilibrium.methods import METHODS, choices
 from rbmjax.cli.options.effects import excuse, given, refuse
 from rbmjax.cli.options.inputs import HeldOut, Reading, Source
-from rbmjax.cli.options.machines import Machine
+from rbmjax.cli.options.machines import Cluster
 from rbmjax.cli.options.methods import Heating, Work, choose
 from rbmjax.cli.options.results import announce
 from rbmjax.core.errors import InputError
 from rbmjax.model.exact import is_enumerable
+from rbmjax.runs.hosts import is_leader
 
 MethodName: TypeAlias = Literal[choices("ln Z")]  # type: ignore[valid-type]
 
@@ -30,7 +31,7 @@ def command(
     source: Source = Source(),
     work: Work = Work(),
     heating: Heating = Heating(),
-    machine: Machine = Machine(),
+    cluster: Cluster = Cluster(),
     reading: Reading = Reading(),
 ) -> None:
     """Measure ln Z and the log-likelihood of held-out data, with an error and a verdict.
@@ -50,6 +51,7 @@ def command(
         raise InputError("pass the data to score with --test")
     if method == "exact":
         refuse("beside --method exact: pass one of the two", no_exact=exact is False)
+    devices = cluster.join()
     subject = source.open(model)
     options = given(work, heating, no_exact=exact is False and method == "auto")
     if exact and method == "auto" and not options and is_enumerable(subject.model):
@@ -64,8 +66,17 @@ def command(
     data = source.read(subject, reading, held_out.test, held_out.withheld)
     source.warn_of_selection(reading)
     result = jobs.evaluate(
-        subject, test, data, method=name, config=config, devices=machine.devices, seed=seed or 0
+        subject,
+        test,
+        data,
+        method=name,
+        config=config,
+        devices=devices,
+        across_hosts=True,
+        seed=seed or 0,
     )
+    if not is_leader():
+        return
     announce(
         str(result),
         result.verdict,

@@ -9,13 +9,14 @@ from rbmjax import jobs
 from rbmjax.analysis.equilibrium.methods import METHODS, choices
 from rbmjax.cli.options.effects import given, refuse
 from rbmjax.cli.options.inputs import Order, Reading, Source, refuse_overwriting
-from rbmjax.cli.options.machines import Machine
+from rbmjax.cli.options.machines import Cluster
 from rbmjax.cli.options.methods import Heating, ShortRun, Surveying, Work, choose
 from rbmjax.cli.options.results import announce
 from rbmjax.core.errors import InputError, require_count
 from rbmjax.data.alphabets import letters_of
 from rbmjax.jobs.sample import names_of_completions
 from rbmjax.model import RBM, Potts
+from rbmjax.runs.hosts import is_leader
 from rbmjax.runs.terminal import console
 from rbmjax.storage.atomic import check_output
 from rbmjax.storage.rows import OF_SAMPLES, check_destination, save_samples
@@ -45,7 +46,7 @@ def command(
     surveying: Surveying = Surveying(),
     heating: Heating = Heating(),
     short_run: ShortRun = ShortRun(),
-    machine: Machine = Machine(),
+    cluster: Cluster = Cluster(),
     reading: Reading = Reading(),
 ) -> None:
     """Draw samples, each from a chain of its own, with a verdict on their equilibrium.
@@ -72,6 +73,7 @@ def command(
         out, model, source.data, order.directions, clamp, reading.labels, reading.sites
     )
     require_count(num_samples=samples)
+    devices = cluster.join()
     subject = source.open(model)
     options = given(order, surveying, work, heating, short_run, clamp=clamp)
     name, config = choose(method, "samples", subject.model, options)
@@ -108,10 +110,13 @@ def command(
         label=label,
         temperature=temperature,
         hold=_held(hold),
-        devices=machine.devices,
+        devices=devices,
+        across_hosts=True,
         seed=seed,
         **order.keywords(surveying.dims),
     )
+    if not is_leader():
+        return
     save_samples(out, drawn._replace(units=Potts(len(letters), letters)) if letters else drawn)
     facts = {"out": str(out), "samples": len(drawn.visible), "method": name, **drawn.source.details}
     announce(f"Wrote {out}, by {name}", drawn.verdict, json, **facts)

@@ -78,15 +78,20 @@ def replicate(tree: TreeT) -> TreeT:
 def gather(tree: TreeT) -> TreeT:
     """Arrays that span several devices, whole and on the host. Every process must call it."""
 
-    def whole(leaf: Any) -> Any:
-        if not isinstance(leaf, Array) or len(leaf.sharding.device_set) == 1:
+    def whole(leaf: Array) -> Array:
+        if leaf.is_fully_addressable or leaf.is_fully_replicated:
             return leaf
-        if not (leaf.is_fully_addressable or leaf.is_fully_replicated):
-            with jax.set_mesh(leaf.sharding.mesh):  # type: ignore[attr-defined]
-                leaf = jax.jit(replicate)(leaf)
-        return jax.device_get(leaf)
+        with jax.set_mesh(leaf.sharding.mesh):  # type: ignore[attr-defined]
+            return jax.jit(replicate)(leaf)  # type: ignore[no-any-return]
 
-    return jax.tree.map(whole, tree)
+    leaves, structure = jax.tree.flatten(tree)
+    spread = {
+        place: whole(x)
+        for place, x in enumerate(leaves)
+        if isinstance(x, Array) and len(x.sharding.device_set) > 1
+    }
+    fetched = jax.device_get(spread) if spread else {}
+    return structure.unflatten(fetched.get(place, x) for place, x in enumerate(leaves))  # type: ignore[no-any-return]
 
 
 def _has_mesh() -> bool:

@@ -25,7 +25,7 @@ def use_precision(precision: Precision) -> AbstractContextManager[Any]:
     variable RBMJAX_PRECISION sets the default, which is otherwise `float32`.
     """
     require_choice(_PARTS, precision=precision)
-    return _precision(precision)  # type: ignore[no-any-return]
+    return _precision(precision)
 
 
 def matmul(left: Array, right: Array) -> Array:

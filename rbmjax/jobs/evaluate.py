@@ -22,16 +22,18 @@ def evaluate(
     age: int | None = None,
     seed: int = 0,
     progress: bool = True,
+    across_hosts: bool = False,
 ) -> analysis.Evaluation:
     """The log-likelihood of `test` and ln Z, as `rbmjax.analysis.evaluate` gives them.
 
-    Under a model with labels it is that of the sites alone, summed over the labels.
+    Under a model with labels it is that of the sites alone, summed over the labels. With
+    `across_hosts`, the `devices` are those of all processes, which must all make this call.
     """
     key, subject = keys_of(seed)[0], open_subject(model, age)
     name = methods.resolve(method, "ln Z", subject.model, {}, config)
     warn_of_idle_aids(name, None, data, devices)
     inputs, held_out = subject.inputs(name, data), subject.load(test)
-    with progress_bar(progress) as show, use_devices(devices, local=True):
+    with progress_bar(progress) as show, use_devices(devices, local=not across_hosts):
         show("measuring ln Z", None)
         rows = subject.states(held_out)
         found = analysis.evaluate(key, subject.model, rows, method=name, config=config, **inputs)

@@ -40,6 +40,7 @@ def sample(
     age: int | None = None,
     seed: int = 0,
     progress: bool = True,
+    across_hosts: bool = False,
 ) -> NamedSamples:
     """Draw samples, each from a chain of its own, with a verdict on their equilibrium.
 
@@ -63,6 +64,7 @@ def sample(
         age: Of one of a run folder's earlier models.
         seed: Of all random numbers.
         progress: Show that work goes on.
+        across_hosts: The `devices` are those of all processes, which must all make this call.
     """
     keys, subject = keys_of(seed), open_subject(model, age)
     sites, guide = subject.sites_with(data, clamp), data
@@ -82,7 +84,7 @@ def sample(
     name = methods.resolve(method, "samples", subject.model, given, config)
     warn_of_idle_aids(name, subject.procedure_of(name, config), data, devices)
     inputs = subject.inputs(name, guide, clamp, directions, num_dims)
-    with progress_bar(progress) as show, use_devices(devices, local=True):
+    with progress_bar(progress) as show, use_devices(devices, local=not across_hosts):
         show(f"sampling by {name}", None)
         inputs |= {"region": region, "on_round": lambda x: show(describe_round(x), None)}
         drawn = methods.draw(keys, subject.model, name, num_samples, config, **inputs)

@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.core.blocks import BLOCK_SIZE, blocks, join, take
+from rbmjax.core.devices import gather
 from rbmjax.tether.kernel import Kernel, Record, Tether, time_average
 from rbmjax.tether.windows import Windows
 
@@ -86,10 +87,12 @@ def measure_more(
     A sweep counts in proportion to its number, so that the start is forgotten as a window ages.
     """
     numbers, shape = ensemble.chain_numbers(chosen), (ensemble.num_replicas, len(chosen))
-    parts = sweep_blocks(
-        key, kernel, params, ensemble, num_sweeps, _record_force, block_size, numbers
+    begun = list(
+        _begin_blocks(key, kernel, params, ensemble, num_sweeps, _record_force, block_size, numbers)
     )
-    ends, means = join([part for _, part in parts])
+    # One transfer, so that the device goes from block to block without waiting for the host.
+    results = jax.device_get(gather([result for _, result in begun]))
+    ends, means = take(join(results), slice(len(numbers)))
     done = earlier.num_sweeps[chosen]
     novelty = (1 - (done / (done + num_sweeps)) ** 2)[:, None]
 
@@ -131,12 +134,28 @@ def sweep_blocks(
     A chain that `chain_numbers` lists several times gives as many independent continuations.
     """
     numbers = np.arange(ensemble.num_chains) if chain_numbers is None else chain_numbers
+    work = key, kernel, params, ensemble, num_sweeps, record, block_size, numbers
+    for own, result in _begin_blocks(*work):
+        yield own, take(result, slice(len(own)))
+
+
+def _begin_blocks(
+    key: Array,
+    kernel: Kernel,
+    params: Any,
+    ensemble: Ensemble,
+    num_sweeps: int,
+    record: Record,
+    block_size: int,
+    numbers: np.ndarray,
+) -> Iterator[tuple[np.ndarray, tuple[Any, Any]]]:
+    """The results stay on the device, and the last one is filled up with repeats."""
     for block, (index, own) in enumerate(blocks(len(numbers), block_size)):
         chosen = numbers[index]
         state, tether = take(ensemble.chains, chosen), ensemble.tether(chosen)
         block_key = jax.random.fold_in(key, block)
         result = time_average(block_key, kernel, params, state, tether, num_sweeps, record)
-        yield chosen[:own], take(result, slice(own))
+        yield chosen[:own], result
 
 
 def _record_force(params: Any, state: Any, info: Any, tether: Tether) -> tuple[Array, ...]:

@@ -13,7 +13,8 @@ from rbmjax.core.devices import split
 from rbmjax.model import init_model, random_visible
 from rbmjax.runs.journal import Journal
 from rbmjax.sampling import gibbs, run, tethered
-from rbmjax.tether import Tether, scale_directions
+from rbmjax.tether import Ensemble, Tether, measure, scale_directions
+from rbmjax.tether.tuning import first_grid
 from rbmjax.training import Plan, Trainer, ptt
 from tests.reference import THRESHOLD, Enumeration, random_model
 from tests.runs.test_own_state import OWN, odd_estimator
@@ -76,3 +77,44 @@ def test_any_estimator_is_split_when_its_run_goes_on_with_more_devices(rows, tmp
     assert_allclose(run.model(10).weights, alone.model().weights, atol=1e-4)
     assert rows_of_each_device(seen[-1]["chains"]["visible"]) == [13] * 4
     assert (seen[-1]["calls"], seen[-1]["marks"].shape) == (120, (1, 24))
+
+
+@pytest.fixture
+def transfers(monkeypatch):
+    """Calls that bring arrays of several devices to the host. Unlike those of one, these copy."""
+    made, inside, kind = [], [], type(jax.numpy.zeros(()))
+    fetch, value = jax.device_get, kind._value
+
+    def counted(tree):
+        made.extend(["device_get"] * any(isinstance(x, jax.Array) for x in jax.tree.leaves(tree)))
+        inside.append(True)
+        try:
+            return fetch(tree)
+        finally:
+            inside.pop()
+
+    def watched(array):
+        made.extend([array.shape] * (not inside and len(array.sharding.device_set) > 1))
+        return value.fget(array)
+
+    monkeypatch.setattr(jax, "device_get", counted)
+    monkeypatch.setattr(kind, "_value", property(watched))
+    return made
+
+
+def test_a_chunk_of_training_makes_one_transfer(rows, monkeypatch, transfers):
+    counts, options = {}, OWN | {"method": odd_estimator()}
+    monkeypatch.setattr(Journal, "note", lambda _, x, __: counts.update({x.age: len(transfers)}))
+    rbmjax.train(rows, num_updates=200, devices=4, **options)
+    assert counts[160] - counts[140] == 1
+    assert counts[133] - counts[120] > 1  # The model of that age is kept.
+
+
+def test_a_round_of_a_profile_makes_one_transfer(key, transfers):
+    windows = first_grid(HELD.directions, np.array([[0.0], [1.0]]), rbmjax.SurveyConfig())
+    ensemble = Ensemble(
+        HELD.directions, windows, gibbs.State(np.zeros((4 * windows.num_windows, 6), np.uint8))
+    )
+    with rbmjax.use_devices(4):
+        measure(key, tethered.step, random_model(6, 3), ensemble, 5, block_size=8)
+    assert transfers == ["device_get"]

@@ -59,7 +59,7 @@ def killed_again_and_again(folder):
 
 
 def one_of_two(folder, address, number):
-    """Only process 1 is asked to stop. Then both go on, and then both make a profile."""
+    """Only process 1 is asked to stop. Then both go on, and then they share three other jobs."""
     if number == "1":
         send_before(Journal, "note", signal.SIGTERM, lambda _, chunk, __: chunk.age == STOP)
     joining = f"--coordinator={address}", "--processes=2", f"--process-id={number}"
@@ -67,6 +67,9 @@ def one_of_two(folder, address, number):
     assert train(folder, f"--updates={STOP + 5}", "--devices=all") == 0
     files = f"{folder}/m.h5", f"--out={folder}/p.npz"
     assert app.main(["profile", *files, "--json", "--dims=1", "--devices=all"]) == 0
+    shared = f"{folder}/m.h5", "--json", "--devices=all"
+    assert app.main(["sample", *shared, "-n=2000", f"--out={folder}/s{number}.npy"]) == 0
+    assert app.main(["evaluate", *shared, "--no-exact", f"--test={folder}/t.npy"]) == 0
 
 
 def terminated_after_joining(address):

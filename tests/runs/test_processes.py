@@ -72,6 +72,7 @@ def test_two_processes_stop_and_resume_together_and_profile_an_rbms_model(rows, 
     rbmjax.save_model(tmp_path / "m.h5", model)
     np.save(tmp_path / "x.npy", rows)
     address = free_address()
+    np.save(tmp_path / "t.npy", np.eye(120))
     both = [start("one_of_two", tmp_path, address, n) for n in "01"]
     (output, _, _), (silence, _, _) = ends = finish(*both)
     for _, errors, status in ends:
@@ -85,7 +86,11 @@ def test_two_processes_stop_and_resume_together_and_profile_an_rbms_model(rows, 
     first, last = (exact.log_likelihood(run.model(age), rows).mean() for age in (10, STOP + 9))
     assert last > first + 1
 
-    assert json.loads(output.splitlines()[-1])["reliable"] and silence == ""
+    answers = [json.loads(line) for line in output.splitlines()[-3:]]
+    assert all(answer["reliable"] for answer in answers) and silence == ""
+    truth = exact.log_partition(rbmjax.load_model(tmp_path / "m.h5"))
+    assert abs(answers[-1]["log_z"] - truth) < 0.05 and not (tmp_path / "s1.npy").exists()
+    assert abs((np.load(tmp_path / "s0.npy").sum(1) > 60).mean() - law[61:].sum()) < 0.05
     assert "Gloo" not in output
     profile = np.load(tmp_path / "p.npz")
     assert abs(profile["probability"] @ (profile["centers"][:, 0] > 0.5) - law[61:].sum()) < 0.03

@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium import methods
+from rbmjax.analysis.equilibrium.annealing import AnnealingConfig
 from rbmjax.core.blocks import blocks
 from rbmjax.core.extended import Extended
 from rbmjax.core.rounding import judge_rounding
@@ -78,6 +79,8 @@ def log_partition(
         config: Of the method, such as an `AnnealingConfig`. It also guides `auto`.
     """
     name = methods.resolve(method, "ln Z", model, {}, config)
+    if methods.METHODS[name].config is AnnealingConfig:
+        config = (config if isinstance(config, AnnealingConfig) else AnnealingConfig()).for_log_z()
     found = methods.reach(key, model, name, config, data=data, trajectory=trajectory)
     verdict = combine(
         judge_rounding(model, found.log_z),

@@ -14,18 +14,6 @@ from rbmjax.runs.hosts import join_hosts
 
 @Parameter(name="*", group="Devices")
 @dataclass(frozen=True)
-class Machine:
-    """The devices of this machine.
-
-    Attributes:
-        devices: Split the chains among so many devices, or all. One by default.
-    """
-
-    devices: int | Literal["all"] | None = None
-
-
-@Parameter(name="*", group="Devices")
-@dataclass(frozen=True)
 class Cluster:
     """The devices of one process or of several, which all run the same command on a shared disk.
 

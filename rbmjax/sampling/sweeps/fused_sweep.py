@@ -83,8 +83,8 @@ def _kernel(units: DiscreteUnits, *references: Any) -> None:
     gains, gaps = [gain[k] for k in dims], [gap[k] for k in dims]
 
     def visit(i: Array, rows: site_sweep.Rows) -> site_sweep.Rows:
-        rows_of_site: list[Any] = [_Row(x, i) for x in (inputs, bias, directions)]
-        site = held.Sites(*rows_of_site, values[i])
+        own: list[Any] = [_Row(x, i) for x in (inputs, bias, directions)]
+        site = held.Sites(own[0], own[1], own[2], values[i])
         pulls = [shares[i, k] * gains[k] for k in dims]
         rows, new_values[i] = site_sweep.redraw(units, site, noise[i], pulls, stiffness, rows)
         return rows

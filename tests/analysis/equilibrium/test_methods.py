@@ -103,3 +103,12 @@ def test_free_energies_compile_for_few_row_counts(monkeypatch):
         expected = -np.log(TRUTH.probability[index]) - TRUTH.log_z
         np.testing.assert_allclose(found, expected, atol=1e-5)
     assert len(shapes) == 2
+
+
+def test_ln_z_stops_at_its_own_error_unless_that_of_the_masses_is_asked_for(key):
+    quick, thorough = (
+        analysis.log_partition(key, MODEL, method="annealing", config=config)
+        for config in (None, analysis.AnnealingConfig(target_error=0.0079))
+    )
+    assert quick.verdict.reliable and abs(quick.value - TRUTH.log_z) < 4 * quick.error <= 0.016
+    assert 800 <= quick.details["effective_samples"] < 3900 < thorough.details["effective_samples"]

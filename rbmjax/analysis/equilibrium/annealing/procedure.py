@@ -208,7 +208,10 @@ class Annealing:
         return int(max(num_steps, min(wanted, self._most_steps())))
 
     def _wants_more(self, spare: float) -> bool:
-        samples = effective_samples(np.concatenate([x.log_weights for x in self._rounds]))
+        log_weights = np.concatenate([x.log_weights for x in self._rounds])
+        samples, wanted = effective_samples(log_weights), self._config.log_z_error
+        if wanted and samples >= 2 * FEWEST_SAMPLES and log_mean(log_weights)[1] <= wanted:
+            return False
         noise = 0.5 / np.sqrt(samples)  # The standard error of a mass of one half.
         return self._chains_left(spare) > 0 and noise > self._config.target_error
 
