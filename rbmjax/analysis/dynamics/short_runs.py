@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.core.blocks import BLOCK_SIZE, blocks
+from rbmjax.core.devices import gather
 from rbmjax.core.errors import InputError, require_choice, require_positive
 from rbmjax.core.stream import host_generator
 from rbmjax.model import RBM
@@ -122,7 +123,7 @@ def snapshots(
             chains, visible = _advance(
                 block_key, model, chains, known, num_steps, procedure.damping, procedure.dynamics
             )
-            parts.append(np.asarray(visible)[:own])
+            parts.append(np.asarray(gather(visible))[:own])
             if time != times[-1]:
                 kept[number] = chains, known
         yield np.concatenate(parts)

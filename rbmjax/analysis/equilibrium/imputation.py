@@ -11,6 +11,7 @@ from jax import Array, lax
 from rbmjax.analysis.equilibrium.local_starts import LocalStarts
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.blocks import BLOCK_SIZE, blocks
+from rbmjax.core.devices import gather
 from rbmjax.core.errors import require_positive
 from rbmjax.core.stream import host_generator
 from rbmjax.core.verdict import Verdict, verdict_of
@@ -97,10 +98,10 @@ def impute(
     noise = model.units.noise_on_host(rng, (half, model.num_visible))
     visible, known = begin(np.tile(rows, 2), np.concatenate([noise, rng.choice(modes, half)]))
     num_sweeps = max(config.num_sweeps // 2, 1)
-    visible, now = _run(pilot_key, model, mixture, visible, known, num_sweeps)
+    visible, now = gather(_run(pilot_key, model, mixture, visible, known, num_sweeps))
     while True:
         round_key, before = jax.random.fold_in(pilot_key, 2**30 + num_sweeps), now
-        visible, now = _run(round_key, model, mixture, visible, known, num_sweeps)
+        visible, now = gather(_run(round_key, model, mixture, visible, known, num_sweeps))
         num_sweeps, memory = 2 * num_sweeps, _memory(np.asarray(before), np.asarray(now))
         if memory <= _MEMORY_TOLERANCE or num_sweeps >= config.effort * _MOST_SWEEPS:
             break
@@ -110,7 +111,9 @@ def impute(
         blocks(len(clamp.known) * num_samples, config.block_size)
     ):
         chains = begin(index // num_samples, rng.choice(modes, len(index)))
-        ends, _ = _run(jax.random.fold_in(main_key, number), model, mixture, *chains, num_sweeps)
+        ends, _ = gather(
+            _run(jax.random.fold_in(main_key, number), model, mixture, *chains, num_sweeps)
+        )
         parts.append(np.asarray(ends)[:own])
     return Imputed(np.concatenate(parts), num_sweeps, memory)
 
@@ -127,8 +130,8 @@ def _impute_locally(
         keys = jax.random.split(jax.random.fold_in(key, number), 3)
         part = Clamp(clamp.visible[index // count], clamp.known[index // count])
         visible, known = np.concatenate(starts.draw(keys[0], part, 2)), np.tile(part.known, (2, 1))
-        visible, before = _run(keys[1], model, None, visible, known, half)
-        visible, now = _run(keys[2], model, None, visible, known, half)
+        visible, before = gather(_run(keys[1], model, None, visible, known, half))
+        visible, now = gather(_run(keys[2], model, None, visible, known, half))
         means = means or [np.asarray(before), np.asarray(now)]
         parts.append(np.asarray(visible)[np.arange(own) + len(index) * rng.integers(2, size=own)])
     return Imputed(np.concatenate(parts), 2 * half, _memory(*means))

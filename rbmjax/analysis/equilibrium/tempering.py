@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from rbmjax.analysis.equilibrium.ladder import bottom_log_z, check_ladder, make_path, place_levels
 from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.devices import gather
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.estimate import jackknife_error
 from rbmjax.core.verdict import TOLERANCE, Verdict, verdict_of
@@ -184,9 +185,10 @@ def _start(
 
 
 def _advance(key: Array, ladder: RBM, state: tempering.State) -> tuple[tempering.State, _Block]:
-    state, (top, info, is_native) = run(
+    state, recorded = run(
         key, tempering.step, ladder, state, num_sweeps=_SWEEPS_PER_BLOCK, record=_record
     )
+    top, info, is_native = gather(recorded)
     block = _Block(np.array(top)[::_THINNING].copy(), jax.device_get(info), np.asarray(is_native))
     return state, block
 
