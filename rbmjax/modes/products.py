@@ -70,7 +70,8 @@ def sketch_states(
     cells = partition(seen.sites, num_clusters)
     plain = whole_rows(model, _nearest(seen.sites, *cells))
     squares = squared_weights(model)
-    proposals = propose_groups(squares) if num_components > 1 else []
+    # Gaussian sites do not saturate, so their many weak weights tie any groups together.
+    proposals = propose_groups(squares) if num_components > 1 and not model.units.is_real else []
     if not proposals:
         return [fit(model, seen, plain)]
 
