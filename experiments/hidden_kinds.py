@@ -52,7 +52,7 @@ def main(
     part: Literal["hopfield", "ww"],
     updates: int = 20_000,
     kinds: tuple[str, ...] = ("binary", "drelu"),
-    penalty: float = 0.012,
+    penalty: float = 0.02,
 ) -> None:
     """The `kinds` and the `penalty` are those for the WW domain."""
     if part == "hopfield":

@@ -34,8 +34,12 @@ def stir(
     """
     weights = beta * model.matrix
     shifts = weights.T * model.units.variance(model.visible_bias)
-    square = matmul(shifts, weights)
-    field = on_units + matmul(shifts, on_sites) + jnp.diag(square)[:, None] / 2
+    return stir_in(key, model, hidden, on_units + matmul(shifts, on_sites), matmul(shifts, weights))
+
+
+def stir_in(key: Array, model: RBM, hidden: Array, field: Array, square: Array) -> Array:
+    """The same for the law exp(field·h + h·square h/2)."""
+    field += jnp.diag(square)[:, None] / 2
     couplings = square * (1 - jnp.eye(len(square), dtype=square.dtype))
 
     def sweep(number: Array, values: Array) -> Array:

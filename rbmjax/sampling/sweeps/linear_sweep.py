@@ -11,6 +11,7 @@ from jax import Array
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import normal
 from rbmjax.model import RBM, GaussianSites
+from rbmjax.sampling import summed
 from rbmjax.sampling.sweeps import columns
 from rbmjax.sampling.sweeps.held import Swept
 
@@ -21,12 +22,19 @@ def sweep(
     """h given v, and then v given h, in columns. The force is that at the mean of h."""
     units = model.units
     assert isinstance(units, GaussianSites)
-    hidden_key, visible_key, reading_key = jax.random.split(key, 3)
+    hidden_key, visible_key, reading_key, stir_key = jax.random.split(key, 4)
     inputs = [columns.hidden_field(model, visible)]
     hidden = model.hidden_units.draw_columns(hidden_key, inputs)
     variance = units.variance(model.visible_bias)
     pushed = directions * variance
     gain = jnp.linalg.inv(matmul(pushed, directions.T) + jnp.diag(1 / stiffness))
+    response = model.wiring.to_hidden(pushed, model.weights)
+    resting = center - matmul(pushed, model.visible_bias)[:, None]
+    if summed.applies_to(model):
+        shifts, pull = model.matrix.T * variance, matmul(response.T, gain)
+        field = (model.hidden_bias + matmul(shifts, model.visible_bias))[:, None]
+        square = matmul(shifts, model.matrix) - matmul(pull, response)
+        hidden = summed.stir_in(stir_key, model, hidden, field + matmul(pull, resting), square)
 
     (free,) = units.mean_columns(columns.visible_field(model, hidden))
     free += jnp.sqrt(variance)[:, None] * normal(visible_key, free, axis=0)
@@ -34,7 +42,5 @@ def sweep(
     new = free + matmul(pushed.T, matmul(gain, center + blur - matmul(directions, free)))
 
     (expected,) = model.hidden_units.mean_columns(inputs)
-    loose = matmul(model.wiring.to_hidden(pushed, model.weights), expected)
-    loose += matmul(pushed, model.visible_bias)[:, None]
-    force = matmul(gain, center - loose) / stiffness[:, None]
+    force = matmul(gain, resting - matmul(response, expected)) / stiffness[:, None]
     return hidden, Swept(units.state_at(new.T).T, center - matmul(directions, new), force)
