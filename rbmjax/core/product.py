@@ -8,6 +8,7 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from rbmjax.core.errors import require_choice
 
@@ -43,6 +44,12 @@ def matmul(left: Array, right: Array) -> Array:
         for y in _split(right, count)
     ]
     return reduce(jnp.add, reversed(products))
+
+
+def operand(values: ArrayLike, weights: Array) -> Array:
+    """`values` in the type of the `weights`, unless they are states, which `matmul` must know."""
+    values = jnp.asarray(values)
+    return values if values.dtype == jnp.uint8 else values.astype(weights.dtype)
 
 
 def _split(values: Array, count: int) -> list[Array]:

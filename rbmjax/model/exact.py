@@ -1,6 +1,6 @@
 """Exact sums and exact samples, for models in which one layer is small.
 
-Sums go over binary or Potts sites, or over binary hidden units.
+Binary and Potts sites can be summed over. Only binary hidden units are summed over.
 """
 
 import math

@@ -15,7 +15,7 @@ from rbmjax.core.errors import require_positive
 from rbmjax.core.weights import check_weights
 from rbmjax.model import RBM
 from rbmjax.model.states import check_states
-from rbmjax.model.units import BINARY
+from rbmjax.model.units import STATE_DTYPE
 from rbmjax.modes import Clusters, Components, find_clusters, find_components
 from rbmjax.modes.rows import reference_rows
 from rbmjax.training.estimator import Estimator
@@ -86,7 +86,7 @@ class Trainer:
         self._source, self._batch_size = np.asarray(data), batch_size
         self._rows = reference_rows(self._source, weights)
         self.data = TrainingSet(
-            BINARY.as_state(data), None if weights is None else jnp.asarray(weights)
+            jnp.asarray(data).astype(STATE_DTYPE), None if weights is None else jnp.asarray(weights)
         )
         self._components, self._clusters = components, clusters
         self.mesh = make_mesh(devices)

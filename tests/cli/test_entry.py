@@ -75,7 +75,7 @@ def test_an_interrupt_stops_the_work(work, monkeypatch, capsys):
 def test_another_error_is_not_taken_for_an_interrupt(monkeypatch):
     monkeypatch.setattr(app, "app", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        main([])
+        main(["demo"])
 
 
 def test_a_command_runs_where_signals_are_not_its_own(monkeypatch):

@@ -39,6 +39,7 @@ KERNELS = {
     "tethered": (tethered.step, BINARY, CHAINS, TETHER),
     "by-site-potts": (tethered.step_by_site, POTTS, CHAINS, tether_for(POTTS)),
     "by-block": (tethered.step_by_block, BINARY, CHAINS, TETHER),
+    "fused": (tethered.step_fused, BINARY, CHAINS, TETHER),
     "annealing": (annealing.step, BINARY, PAIRS, MIXTURE, np.float32(0.4)),
     "tempering": (tempering.step, LADDER, LEVELS),
     "mean-field": (mean_field.step, BINARY, MEANS),

@@ -66,6 +66,7 @@ def anneal_plainly(
 ) -> Annealed:
     """ln Z and weighted states. `data` give the sites their first means, and show missed modes.
 
+    >>> import jax.numpy as jnp
     >>> model = RBM(jnp.zeros((3, 2)), jnp.zeros(3), jnp.zeros(2))
     >>> anneal_plainly(jax.random.key(0), model)
     Annealed: ln Z = 3.466 ± 0.000, reliable

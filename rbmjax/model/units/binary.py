@@ -11,7 +11,7 @@ from jax.scipy.special import entr
 from jax.typing import ArrayLike, DTypeLike
 from scipy.special import logit
 
-from rbmjax.core.product import matmul
+from rbmjax.core.product import matmul, operand
 from rbmjax.core.stream import with_uniforms
 from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, HiddenUnits
@@ -41,7 +41,7 @@ class Binary(Discrete, HiddenUnits):
 
     def project(self, state: ArrayLike, weights: Array) -> Array:
         """vW, for (sites, *q, hidden) weights."""
-        return matmul(_operand(state, weights), weights)
+        return matmul(operand(state, weights), weights)
 
     def all_colours(self, values: np.ndarray) -> np.ndarray:
         """Parameters of shape (sites, *q, ...) as (sites, colours, ...)."""
@@ -103,7 +103,7 @@ class Binary(Discrete, HiddenUnits):
 
     def project_columns(self, columns: Array, weights: Array) -> Array:
         """`project`, from (sites, chains) to (hidden, chains)."""
-        return matmul(weights.T, _operand(columns, weights))
+        return matmul(weights.T, operand(columns, weights))
 
     def embed_columns(self, columns: Array, dtype: DTypeLike) -> list[Array]:
         return [self.embed(columns, dtype)]
@@ -117,12 +117,6 @@ class Binary(Discrete, HiddenUnits):
     def choose(self, uniforms: Array, means: list[Array]) -> Array:
         """A draw from means in columns, with a uniform for each site."""
         return (uniforms < means[0]).astype(STATE_DTYPE)
-
-
-def _operand(state: ArrayLike, weights: Array) -> Array:
-    """True states keep their type, by which `matmul` knows them."""
-    state = jnp.asarray(state)
-    return state if state.dtype == STATE_DTYPE else state.astype(weights.dtype)
 
 
 def _is_on(uniforms: Array, field: Array) -> Array:

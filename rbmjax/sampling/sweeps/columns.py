@@ -8,8 +8,8 @@ memory, over which a loop vectorises.
 from jax import Array
 
 from rbmjax.core.devices import split
+from rbmjax.core.product import operand
 from rbmjax.model import RBM
-from rbmjax.model.units import STATE_DTYPE
 
 
 def from_rows(rows: Array) -> Array:
@@ -36,7 +36,6 @@ def hidden_field(model: RBM, visible: Array) -> Array:
 def visible_field(model: RBM, hidden: Array) -> list[Array]:
     """a + Wh, colour by colour."""
     weights, bias = (by_colour(model, x) for x in (model.weights, model.visible_bias[..., None]))
-    if model.is_local or hidden.dtype != STATE_DTYPE:
-        hidden = hidden.astype(weights.dtype)
+    hidden = hidden.astype(weights.dtype) if model.is_local else operand(hidden, weights)
     from_hidden = model.wiring.to_site_columns(hidden, weights)
     return [from_hidden[:, colour] + bias[:, colour] for colour in range(bias.shape[1])]

@@ -37,11 +37,33 @@ def sweep(
 
     shared = sites.bias, sites.directions, squares / squares.sum(0), stiffness
     own = tuple(map(padded, (sites.values, gap, gain, sites.hidden_input, noise)))
-    found = lax.platform_dependent(
-        shared, own, cuda=partial(_launch, units, False), default=partial(_launch, units, True)
-    )
-    values, gap, tally = (x[:, :count] for x in found)
+    values, gap, tally = (x[:, :count] for x in _visit_all(units, shared, own))
     return held.Swept(values, gap, tally / (1 + gain))
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _visit_all(units: DiscreteUnits, shared: tuple[Array, ...], own: tuple[Array, ...]) -> Any:
+    compiled, interpreted = (partial(_launch, units, x) for x in (False, True))
+    return tuple(lax.platform_dependent(shared, own, cuda=compiled, default=interpreted))
+
+
+@_visit_all.defjvp
+def _differentiate(units: DiscreteUnits, primals: Any, tangents: Any) -> Any:
+    """Pallas has no derivative of the kernel, so XLA does the same steps."""
+
+    def scan(shared: tuple[Array, ...], own: tuple[Array, ...]) -> tuple[Array, ...]:
+        (bias, directions, shares, stiffness), (values, gap, gain, inputs, noise) = shared, own
+
+        def visit(rows: site_sweep.Rows, turn: Any) -> tuple[site_sweep.Rows, Array]:
+            site, uniforms, share = turn
+            pulls = list(share[:, None] * gain)
+            return site_sweep.redraw(units, site, uniforms, pulls, stiffness, rows)
+
+        turns = held.Sites(inputs, bias, directions, values), noise, shares
+        rows, new = lax.scan(visit, (list(gap), list(gap)), turns)
+        return new, *map(jnp.stack, rows)
+
+    return jax.jvp(scan, primals, tangents)
 
 
 def _launch(

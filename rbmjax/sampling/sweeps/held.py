@@ -11,9 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from rbmjax.core.product import matmul
+from rbmjax.core.product import matmul, operand
 from rbmjax.core.stream import key_words
-from rbmjax.model.units import STATE_DTYPE, DiscreteUnits
+from rbmjax.model.units import DiscreteUnits
 
 _PROBED = 32  # Sites.
 
@@ -50,9 +50,7 @@ class Layer(NamedTuple):
     def given(self, hidden: Array | None, part: slice = slice(None)) -> Sites:
         """Without `hidden`, the `weights` have been multiplied by it already."""
         weights, *others = (array[part] for array in self)
-        if hidden is not None and hidden.dtype != STATE_DTYPE:
-            hidden = hidden.astype(weights.dtype)
-        inputs = weights if hidden is None else matmul(weights, hidden)
+        inputs = weights if hidden is None else matmul(weights, operand(hidden, weights))
         return Sites(inputs, *others)
 
 

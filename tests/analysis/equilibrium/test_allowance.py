@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rbmjax.analysis import anneal
 from rbmjax.analysis.equilibrium.annealing import BUDGET, AnnealingConfig, procedure, result
 from rbmjax.analysis.equilibrium.annealing.allowance import Allowance
 from rbmjax.model import exact
@@ -49,5 +50,5 @@ def test_a_run_that_is_within_reach_of_a_verdict_goes_on(key, monkeypatch, effor
     monkeypatch.setattr(procedure, "BUDGET", 300_000)
     monkeypatch.setattr(procedure, "effective_samples", thinned := lambda x: len(x) / 8)
     monkeypatch.setattr(result, "effective_samples", thinned)
-    found = procedure.anneal(key, two_modes()[0], config=AnnealingConfig(effort=effort))
+    found = anneal(key, two_modes()[0], config=AnnealingConfig(effort=effort))
     assert found.verdict.reliable == is_reliable and len(found.visible) < 5000

@@ -106,11 +106,13 @@ def test_a_check_that_fails_gets_more_time_or_else_an_easier_model(rows, monkeyp
 
     monkeypatch.setattr(outcome, "is_quickly_summed", lambda model: False)
     with monkeypatch.context() as patch:
-        patch.setattr(outcome, "Annealing", needing(lambda model: 0.2))
+        patch.setattr(outcome, "start_annealing", needing(lambda model: 0.2))
         patch.setattr(Budget, "allot_check", lambda x, *_: (x.plan.num_updates / 24_000, None))
         assert follow(num_updates=600)["num_updates"] > 600
     monkeypatch.setattr(Budget, "allot_check", lambda *_: (0.25, None))
-    monkeypatch.setattr(outcome, "Annealing", needing(lambda x: np.linalg.norm(x.weights) / 7))
+    monkeypatch.setattr(
+        outcome, "start_annealing", needing(lambda x: np.linalg.norm(x.weights) / 7)
+    )
     assert follow(num_updates=600)["l2"] > 2 / len(rows)
 
 

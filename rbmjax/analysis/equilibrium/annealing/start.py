@@ -29,7 +29,7 @@ def anneal(
 
     Short pilot runs weigh the mixture's components, add any that it lacks, and choose the route.
 
-    >>> import jax.numpy as jnp
+    >>> import jax, jax.numpy as jnp
     >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
     >>> result = anneal(jax.random.key(0), model)
     >>> print(f"{result.log_z:.1f}", result.verdict)
