@@ -81,7 +81,7 @@ def gather(tree: TreeT) -> TreeT:
     def whole(leaf: Array) -> Array:
         if leaf.is_fully_addressable or leaf.is_fully_replicated:
             return leaf
-        with jax.set_mesh(leaf.sharding.mesh):  # type: ignore[attr-defined]
+        with jax.set_mesh(leaf.sharding.mesh):
             return jax.jit(replicate)(leaf)  # type: ignore[no-any-return]
 
     leaves, structure = jax.tree.flatten(tree)
@@ -91,7 +91,8 @@ def gather(tree: TreeT) -> TreeT:
         if isinstance(x, Array) and len(x.sharding.device_set) > 1
     }
     fetched = jax.device_get(spread) if spread else {}
-    return structure.unflatten(fetched.get(place, x) for place, x in enumerate(leaves))  # type: ignore[no-any-return]
+    leaves = [fetched.get(place, x) for place, x in enumerate(leaves)]
+    return jax.tree.unflatten(structure, leaves)  # type: ignore[no-any-return]
 
 
 def _has_mesh() -> bool:
