@@ -26,18 +26,35 @@ def judge(name: str, k: int, times: list[int], errors: np.ndarray) -> Claims:
     }
 
 
-def main(size: Size = "cpu", out: Path = RESULTS) -> None:
+def main(
+    size: Size = "cpu",
+    out: Path = RESULTS,
+    most_sweeps: int | None = None,
+    samples: int | None = None,
+    longest: int | None = None,
+) -> None:
+    """The last three options shorten the experiment, and keep its model and its training.
+
+    Args:
+        size: Of the model and the data.
+        out: The folder of the results.
+        most_sweeps: Leave out the ages at which a chain has made more sweeps than this.
+        samples: That are scored at each time.
+        longest: The last of the times, in sweeps from noise.
+    """
     experiment = Experiment("short_runs", size, out)
     data, test = experiment.mnist(side=14)
-    ages = experiment.pick([10, 32], [316, 1000, 4217], [1000, 10_000, 100_000, 316_228])
+    all_ages = experiment.pick([10, 32], [316, 1000, 4217], [1000, 10_000, 100_000, 316_228])
     times = [step * 10**power for power in range(experiment.pick(1, 3, 5)) for step in (1, 2, 5)]
     times.append(2 * times[-1])
+    times = [time for time in times if time <= (longest or time)]
     figure, axes = panels(len(SHOWN), rows=2, sharey="col")
     claims, numbers = {}, {}
     for row, k in enumerate([10, 100]):
+        ages = [age for age in all_ages if k * age <= (most_sweeps or k * age)] or all_ages[:1]
         settings = experiment.textbook() | {"method": "rdm", "num_sweeps": k}
         run = experiment.train(f"rdm-{k}", data, num_updates=ages[-1], **settings)
-        count = experiment.pick(300, 2000, 10_000)
+        count = samples or experiment.pick(300, 2000, 10_000)
         tables = {
             f"age {age:,}": rbmjax.score(run, test, times=times, num_samples=count, age=age)
             for age in ages

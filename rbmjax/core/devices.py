@@ -81,8 +81,8 @@ def gather(tree: TreeT) -> TreeT:
     def whole(leaf: Array) -> Array:
         if leaf.is_fully_addressable or leaf.is_fully_replicated:
             return leaf
-        with jax.set_mesh(leaf.sharding.mesh):
-            return jax.jit(replicate)(leaf)  # type: ignore[no-any-return]
+        with jax.set_mesh(leaf.sharding.mesh):  # type: ignore[attr-defined]
+            return jax.jit(replicate)(leaf)
 
     leaves, structure = jax.tree.flatten(tree)
     spread = {
@@ -92,7 +92,7 @@ def gather(tree: TreeT) -> TreeT:
     }
     fetched = jax.device_get(spread) if spread else {}
     leaves = [fetched.get(place, x) for place, x in enumerate(leaves)]
-    return jax.tree.unflatten(structure, leaves)  # type: ignore[no-any-return]
+    return jax.tree.unflatten(structure, leaves)
 
 
 def _has_mesh() -> bool:

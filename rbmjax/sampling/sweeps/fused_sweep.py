@@ -63,7 +63,8 @@ def _differentiate(units: DiscreteUnits, primals: Any, tangents: Any) -> Any:
         rows, new = lax.scan(visit, (list(gap), list(gap)), turns)
         return new, *map(jnp.stack, rows)
 
-    return jax.jvp(scan, primals, tangents)
+    # The values are the kernel's own, since `vmap` expects its axis where that has put it.
+    return _visit_all(units, *primals), jax.jvp(scan, primals, tangents)[1]
 
 
 def _launch(
