@@ -40,10 +40,10 @@ def command(
     """
     check_output(out, ".npz")
     refuse_overwriting(out, model, source.data, reading.labels)
-    config = survey_config(work, surveying)
     options = order.keywords(surveying.dims)
     options["devices"] = cluster.join()
     subject = source.open(model)
+    config = survey_config(work, surveying, subject.model)
     data = source.read(subject, reading)
     source.warn_of_selection(reading)
     profile = jobs.profile(subject, data, config=config, beta=beta, seed=seed, **options)

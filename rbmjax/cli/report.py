@@ -36,9 +36,9 @@ def command(
         test_array: Which array of that file.
         seed: Of all random numbers.
     """
-    held_out = None
+    held_out, subject = None, open_subject(run)
     if test is not None:
-        held_out = Reading(array=test_array).load(test, open_subject(run).reading)
+        held_out = Reading(array=test_array).load(test, subject.reading)
     else:
         refuse("without --test: name the held-out file", test_array=test_array)
     report = write_report(
@@ -48,7 +48,7 @@ def command(
         label_column=label_column,
         test=held_out,
         num_dims=surveying.dims,
-        config=survey_config(work, surveying),
+        config=survey_config(work, surveying, subject.model),
         seed=seed,
     )
     announce(f"Wrote {report.path}", report.verdict)

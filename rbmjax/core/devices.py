@@ -4,10 +4,12 @@ Kernels mark the axis of their chains with `split`, and the compiler does the re
 copied to every device, so a sweep sends nothing between them.
 """
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.sharding import AxisType, Mesh, PartitionSpec
@@ -58,6 +60,10 @@ def on_mesh(mesh: Mesh | None) -> AbstractContextManager[Any]:
     return nullcontext() if mesh is None else jax.set_mesh(mesh)
 
 
+def is_accelerated() -> bool:
+    return jax.default_backend() != "cpu"
+
+
 def count_devices() -> int:
     """Among how many the kernels now split their chains."""
     return jax.sharding.get_abstract_mesh().shape[AXIS] if _has_mesh() else 1
@@ -73,6 +79,28 @@ def split(array: Array, axis: int = -2) -> Array:
 def replicate(tree: TreeT) -> TreeT:
     """Under `jit`, give each device the whole of every leaf."""
     return lax.with_sharding_constraint(tree, PartitionSpec()) if _has_mesh() else tree
+
+
+def share(*arrays: Array) -> list[Array]:
+    """Under `jit`, `replicate` float arrays that are split by rows, all in one message."""
+    if not _has_mesh():
+        return list(arrays)
+    count = count_devices()
+    padded = [jnp.pad(x, [(0, -len(x) % count)] + [(0, 0)] * (x.ndim - 1)) for x in arrays]
+    message = replicate(split(jnp.concatenate([x.reshape(count, -1) for x in padded], 1), 0))
+    parts = jnp.split(message, np.cumsum([x.size // count for x in padded[:-1]]), axis=1)
+    return [
+        replicate(part.reshape(-1, *x.shape[1:])[: len(x)].astype(x.dtype))
+        for part, x in zip(parts, arrays, strict=True)
+    ]
+
+
+def on_each_device(function: Callable[..., TreeT], *arguments: Any) -> TreeT:
+    """Under `jit`, have every device do all of a small computation, so that it sends nothing."""
+    if _has_mesh():
+        whole = PartitionSpec()
+        function = jax.shard_map(function, in_specs=whole, out_specs=whole, axis_names={AXIS})
+    return function(*arguments)
 
 
 def gather(tree: TreeT) -> TreeT:

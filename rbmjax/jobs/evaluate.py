@@ -33,6 +33,7 @@ def evaluate(
     name = methods.resolve(method, "ln Z", subject.model, {}, config)
     warn_of_idle_aids(name, None, data, devices)
     inputs, held_out = subject.inputs(name, data), subject.load(test)
+    inputs["earlier"] = subject.annealing(data, seed, devices)
     with progress_bar(progress) as show, use_devices(devices, local=not across_hosts):
         show("measuring ln Z", None)
         rows = subject.states(held_out)

@@ -26,12 +26,14 @@ def profile(
     seed: int = 0,
     progress: bool = True,
     beta: float = 1.0,
+    earlier: analysis.Annealed | None = None,
 ) -> Profile:
     """p(m̂), as `rbmjax.analysis.profile` gives it.
 
     A run folder brings its own data, and the directions and dims that its training was given.
     `age` picks one of its earlier models. `devices` share each block of chains. With the inverse
-    temperature `beta`, the law is p(v)^β.
+    temperature `beta`, the law is p(v)^β. An `earlier` annealing of the model, by default that of
+    a run's final check, spares a pilot.
     """
     key, subject = keys_of(seed)[0], open_subject(model, age)
     require_precision(subject.model)
@@ -46,6 +48,7 @@ def profile(
             region=region,
             beta=beta,
             config=config,
+            earlier=earlier or subject.annealing(data, seed, devices),
             on_round=lambda interim: show(describe_round(interim), None),
             **subject.tether(directions, num_dims),
         )

@@ -9,6 +9,7 @@ import numpy as np
 from rbmjax.analysis import Annealed, AnnealingConfig, Samples, log_partition
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.labels import marginal_free_energies, with_likeliest_labels
+from rbmjax.analysis.limits import check_config, sized_for_device
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict, combine
@@ -60,9 +61,10 @@ def write_report(
     from rbmjax.report import overview, page, sections
 
     run = run if isinstance(run, Run) else open_run(run)
-    path, config = _destination(run, out), config or SurveyConfig()
-    subject, data = open_subject(run), run.data
+    path, subject, data = _destination(run, out), open_subject(run), run.data
     model = subject.model
+    usual = SurveyConfig(**sized_for_device(SurveyConfig, model))
+    check_config(model, config := config or usual)
     sites, count = subject.sites, subject.sites.count
     bare = subject.given(sites.labels[0]).model if sites.labels else model  # For its weights.
     for others in (compare or {}).values():
@@ -71,12 +73,16 @@ def write_report(
     held_out = None if test is None else subject.weighted_rows(test)
     tags = _labels(run, labels, label_column)
     measured, drawing, size = None, None, _NUM_LONG_SAMPLES
-    if not is_long(model) or num_dims or config != SurveyConfig():
-        measured = profile(subject, num_dims=num_dims, config=config, seed=seed, progress=progress)
     if not is_long(model):
-        drawing = AnnealingConfig(num_sweeps=config.num_sweeps, block_size=config.block_size)
+        sizes = {"num_sweeps": config.num_sweeps, "block_size": config.block_size}
+        drawing = AnnealingConfig(**sized_for_device(AnnealingConfig, model) | sizes)
         size = _NUM_SAMPLES
     drawn = sample(subject, size, config=drawing, seed=seed, progress=progress)
+    if not is_long(model) or num_dims or config != usual:
+        earlier = drawn.source if isinstance(drawn.source, Annealed) else None
+        measured = profile(
+            subject, num_dims=num_dims, config=config, seed=seed, progress=progress, earlier=earlier
+        )
     sets = {f"model ({run.method})": drawn.visible}
     if run.procedure is not None:
         replayed = sample(subject, size, config=run.procedure, seed=seed, progress=progress)

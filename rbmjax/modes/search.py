@@ -18,7 +18,7 @@ from rbmjax.model import (
     visible_mean,
 )
 from rbmjax.modes.directions import weight_directions
-from rbmjax.sampling.chains import draw, relax
+from rbmjax.sampling.chains import draw, relax_blocks
 
 _NUM_SWEEPS = 100
 _NUM_DESCENTS = 15
@@ -42,8 +42,7 @@ def find_modes(key: Array, model: RBM, data: np.ndarray | None) -> np.ndarray:
     seeds = [draw(draw_key, model.units, _spread(rng, model, directions))]
     if data is not None:
         seeds.append(rng.choice(data, BLOCK_SIZE))
-    ends = [relax(key, model, x, _NUM_SWEEPS) for key, x in zip(run_keys, seeds, strict=False)]
-    return np.concatenate(ends)
+    return np.concatenate(relax_blocks(run_keys, model, seeds, _NUM_SWEEPS))
 
 
 def scout(key: Array, model: RBM, directions: np.ndarray, known: np.ndarray) -> Finds:

@@ -68,7 +68,8 @@ def _draw_weights(panel: Axes, reading: UnitReading, weights: np.ndarray) -> Non
 
 
 def _draw_inputs(panel: Axes, reading: UnitReading, unit: int, groups: Groups) -> None:
-    inputs, means = reading.inputs[:, unit], reading.means[:, unit]
+    # The inputs of a silent unit differ by rounding only, which float32 cannot divide into bins.
+    inputs, means = reading.inputs[:, unit].astype(float), reading.means[:, unit]
     parts = [inputs[groups.of_rows == n] for n in range(len(groups.colours))]
     panel.hist(parts, 40, stacked=True, color=groups.colours)
     panel.set_yticks([])

@@ -5,7 +5,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from rbmjax.analysis.equilibrium.annealing import QUICK
+from rbmjax.analysis.equilibrium.annealing import QUICK, Annealed
 from rbmjax.analysis.equilibrium.annealing.allowance import Timer
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.devices import gather
@@ -97,10 +97,10 @@ class Journal:
 
         self._budget.try_check(model, rows, check)
 
-    def conclude(self, chunk: Chunk) -> RBM:
-        """Judge the final model, and return it, balanced if the run asks for that.
+    def conclude(self, chunk: Chunk) -> tuple[RBM, Annealed]:
+        """Judge the final model, which is balanced if the run asks for that.
 
-        Its likelihoods take the place of the rough ones.
+        Returns it with its annealing. Its likelihoods take the place of the rough ones.
         """
         rows, clusters = self._rows, self._clusters
         if isinstance(state := chunk.state.estimator, Completed) and state.rows is not None:
@@ -123,7 +123,7 @@ class Journal:
         }
         if failures:
             self.outcome |= self._advice(failures, len(outcome.data_masses), effort)
-        return model
+        return model, annealed
 
     def _advice(
         self, failures: dict[Failure, str], num_clusters: int, effort: float

@@ -4,23 +4,25 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from operator import call
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.core.devices import gather
 from rbmjax.core.errors import DivergenceError
 from rbmjax.runs.budget import Budget
-from rbmjax.runs.hosts import by_leader
+from rbmjax.runs.hosts import anyone, by_leader
 from rbmjax.runs.journal import Journal, is_kept
 from rbmjax.runs.terminal import console
 from rbmjax.storage import Run, RunInMemory
+from rbmjax.storage.checkpoints import Checkpoints
 from rbmjax.training import Chunk, TrainState
+from rbmjax.training.checks.summation import is_quickly_summed
 
-if TYPE_CHECKING:
-    from rbmjax.storage.checkpoints import Checkpoints
+_LARGEST_ANNEALING = 64e6  # Bytes of chains that are kept.
 
 
 class _Snapshot(NamedTuple):
@@ -36,7 +38,7 @@ class Keeper:
     """
 
     def __init__(
-        self, run: Run, checkpoints: "Checkpoints | None", budget: Budget, journal: Journal
+        self, run: Run, checkpoints: Checkpoints | None, budget: Budget, journal: Journal
     ) -> None:
         self.run, self._checkpoints = run, checkpoints
         self.budget, self.journal = budget, journal
@@ -89,7 +91,12 @@ class Keeper:
 
     def conclude(self, chunk: Chunk) -> None:
         """Keep the model that the final check has judged. Training would go on from the chunk's."""
-        self._write(self.run.keep_model, chunk.age, self.journal.conclude(chunk))
+        model, annealed = self.journal.conclude(chunk)
+        self._write(self.run.keep_model, chunk.age, model)
+        is_usual = not (is_quickly_summed(model) or is_long(model))
+        is_useful = annealed.verdict.reliable and annealed.visible.nbytes <= _LARGEST_ANNEALING
+        if anyone(is_usual and is_useful):
+            self._write(self.run.keep_annealing, model, annealed)
 
     def checkpoint(self, chunk: Chunk, interval: float) -> None:
         """Save if `interval` seconds have passed and the budget allows it. 0 saves in any case."""
@@ -118,9 +125,6 @@ def keep(run: Run, budget: Budget, journal: Journal) -> Iterator[Keeper]:
     if isinstance(run, RunInMemory):
         yield Keeper(run, None, budget, journal)
         return
-    # Orbax takes seconds to import, so `import rbmjax` leaves it out.
-    from rbmjax.storage.checkpoints import Checkpoints
-
     checkpoints = Checkpoints(run.path / "checkpoints")
     keeper, is_resumed = Keeper(run, checkpoints, budget, journal), bool(checkpoints.ages)
     try:

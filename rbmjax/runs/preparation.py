@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
+import jax
 import numpy as np
 
 from rbmjax.core.devices import Devices
@@ -256,7 +257,9 @@ def first_state(
     elif (wiring := wiring_of(config, training, None)) is not None:
         model = init_local_model(model_key, dataset.visible, wiring, **about)
     else:
-        model = init_model(model_key, dataset.visible, count, **about)
+        # As one program, which compiles in a third of the time of its many operations.
+        start = jax.jit(init_model, static_argnames="num_hidden")
+        model = start(model_key, dataset.visible, count, **about)
     state = trainer.init(train_key, model)
     if objects.estimator or objects.kernel:
         own = state.estimator.chains if isinstance(state.estimator, Completed) else state.estimator

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbmjax.analysis import Clamp, Procedure
+from rbmjax.analysis import Annealed, Clamp, Procedure
 from rbmjax.analysis.equilibrium.methods import METHODS
 from rbmjax.analysis.labels import with_likeliest_labels
 from rbmjax.core.devices import Devices
@@ -127,6 +127,11 @@ class Subject(NamedTuple):
             directions, settings = self.run.directions, self.run.description["settings"]
             num_dims = settings["num_dims"] if num_dims is None else num_dims
         return {"directions": directions, "num_dims": num_dims}
+
+    def annealing(self, data: DataSource | None, seed: int, devices: Devices) -> Annealed | None:
+        """That of the run's final check, unless the caller has asked for anything of their own."""
+        is_plain = data is None and seed == 0 and devices is None
+        return self.run.annealing_of(self.model) if self.run is not None and is_plain else None
 
     def inputs(
         self,

@@ -11,7 +11,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.storage import orbax_folder
 from rbmjax.storage.atomic import (
     PARTIAL_SUFFIX,
     entries,
@@ -20,9 +19,9 @@ from rbmjax.storage.atomic import (
     sync_folder,
     sync_tree,
 )
-from rbmjax.storage.orbax_folder import Arrays
 
 KEPT = 2
+Arrays = dict[str, np.ndarray]
 TreeT = TypeVar("TreeT")
 
 _EMPTY = "empty_arrays"  # Orbax cannot store them, so the record has their shapes.
@@ -48,6 +47,8 @@ class Checkpoints:
 
     def save(self, age: int, state: Any, record: dict[str, Any]) -> None:
         """Older ones go only when all of this one is on the disk."""
+        from rbmjax.storage import orbax_folder  # Orbax is slow to import.
+
         leaves = _named(state)
         arrays = {name: np.asarray(_bits(leaf)) for name, leaf in leaves.items() if leaf.size}
         record = record | {_EMPTY: {name: x.shape for name, x in leaves.items() if not x.size}}
@@ -88,6 +89,8 @@ class Checkpoints:
         sync_folder(self._folder)
 
     def _read(self, age: int) -> tuple[Arrays, dict[str, Any]] | None:
+        from rbmjax.storage import orbax_folder
+
         match orbax_folder.read(self._folder / str(age)):
             case arrays, {"record": record, "digest": digest} if digest == _digest(arrays, record):
                 return arrays, record

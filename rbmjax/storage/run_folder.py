@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from rbmjax.analysis import Procedure
+from rbmjax.analysis import Annealed, Procedure
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict
 from rbmjax.data import Dataset, Sites
 from rbmjax.model import RBM
+from rbmjax.storage.annealings import load_annealing, save_annealing
 from rbmjax.storage.arrays import (
     read_array,
     read_arrays,
@@ -34,6 +35,7 @@ from rbmjax.training import Advice, Regime, find_regime
 
 FORMAT_VERSION = 2
 _DESCRIPTION, _LOG, _ROWS, _SITES = "run.json", "log.json", "rows.npz", "sites.npz"
+_ANNEALING = "annealing.npz"
 
 
 @dataclass(frozen=True, repr=False)
@@ -165,6 +167,13 @@ class Run:
 
     def keep_model(self, age: int, model: RBM) -> None:
         write_model(self._model_path(age), model, compact=True)
+
+    def annealing_of(self, model: RBM) -> Annealed | None:
+        """That of the final check, if it was kept and this is the model that it judged."""
+        return load_annealing(self.path / _ANNEALING, model)
+
+    def keep_annealing(self, model: RBM, annealed: Annealed) -> None:
+        save_annealing(self.path / _ANNEALING, model, annealed)
 
     def forget_models_after(self, age: int) -> None:
         """Remove the models that a killed run kept after its last checkpoint."""

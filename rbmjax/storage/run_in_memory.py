@@ -8,9 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from rbmjax.analysis import Annealed
 from rbmjax.core.errors import InputError
 from rbmjax.data import Dataset, Sites
 from rbmjax.model import RBM, as_dense
+from rbmjax.storage.annealings import digest_of
 from rbmjax.storage.run_folder import Run, describe_rows
 
 
@@ -36,6 +38,7 @@ class RunInMemory(Run):
         self._directions, self._initial, self._sites = directions, initial, dataset.sites
         self._log: dict[str, Any] = {}
         self._models: dict[int, RBM] = {}
+        self._annealings: dict[str, Annealed] = {}
 
     @property
     def description(self) -> dict[str, Any]:
@@ -77,6 +80,12 @@ class RunInMemory(Run):
 
     def keep_model(self, age: int, model: RBM) -> None:
         self._models[age] = jax.tree.map(np.array, model)  # Training reuses the model's buffers.
+
+    def annealing_of(self, model: RBM) -> Annealed | None:
+        return copy.deepcopy(self._annealings.get(digest_of(model)))
+
+    def keep_annealing(self, model: RBM, annealed: Annealed) -> None:
+        self._annealings = {digest_of(model): annealed}
 
     def forget_models_after(self, age: int) -> None:
         self._models = {kept: model for kept, model in self._models.items() if kept <= age}

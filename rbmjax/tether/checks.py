@@ -69,7 +69,8 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
         effective_samples=float((influence * variance[0]).sum() / of_means) if of_means else np.inf,
     )
     # A window's own scatter is known only roughly, and choosing by it would flatter the errors.
-    noise = fit.onto_windows(np.mean(fit.ends(measurement.force.var(0)), 0))
+    sweeps = np.maximum(measurement.num_sweeps, 1)[:, None]
+    noise = fit.onto_windows(np.mean(fit.ends(sweeps * measurement.force.var(0)), 0)) / sweeps
     sharpness = (windows.stiffness[fit.axis] * edge_variance)[matters].max(initial=0)
     noise_share = (influence * noise).sum(1)
     return Examination(

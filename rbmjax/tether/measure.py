@@ -1,14 +1,17 @@
 """Hold several chains in every window, and measure the mean force."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from rbmjax.core.blocks import BLOCK_SIZE, blocks, join, take
-from rbmjax.core.devices import gather
+from rbmjax.core.devices import gather, replicate
+from rbmjax.core.together import run_together
 from rbmjax.tether.kernel import Kernel, Record, Tether, time_average
 from rbmjax.tether.windows import Windows
 
@@ -31,6 +34,9 @@ class Ensemble(NamedTuple):
     @property
     def num_replicas(self) -> int:
         return self.num_chains // self.windows.num_windows
+
+    def on_host(self) -> "Ensemble":
+        return self._replace(chains=take(self.chains, slice(None)))
 
     def chain_numbers(self, window_numbers: np.ndarray) -> np.ndarray:
         """Those of all replicas of these windows, replica by replica."""
@@ -69,7 +75,8 @@ def measure(
 ) -> tuple[Ensemble, Measurement]:
     """Advance every chain by `num_sweeps` sweeps, and average over all of them."""
     every, empty = np.arange(ensemble.windows.num_windows), Measurement.empty(ensemble)
-    return measure_more(key, kernel, params, ensemble, empty, every, num_sweeps, block_size)
+    ends, found = measure_more(key, kernel, params, ensemble, empty, every, num_sweeps, block_size)
+    return ends.on_host(), found
 
 
 def measure_more(
@@ -79,22 +86,41 @@ def measure_more(
     ensemble: Ensemble,
     earlier: Measurement,
     chosen: np.ndarray,
-    num_sweeps: int,
+    num_sweeps: int | np.ndarray,
     block_size: int = BLOCK_SIZE,
 ) -> tuple[Ensemble, Measurement]:
     """Advance the chains of the `chosen` windows, and add that to the `earlier` measurement.
 
-    A sweep counts in proportion to its number, so that the start is forgotten as a window ages.
+    Each window may have its own `num_sweeps`, of which a block makes the largest. A sweep counts as
+    the root of its number, so that the start is forgotten as a window ages. The chains stay on the
+    device, and their means come to the host in one transfer.
     """
-    numbers, shape = ensemble.chain_numbers(chosen), (ensemble.num_replicas, len(chosen))
-    begun = list(
-        _begin_blocks(key, kernel, params, ensemble, num_sweeps, _record_force, block_size, numbers)
+    table = ensemble.chain_numbers(chosen).reshape(-1, len(chosen)).T  # (windows, replicas)
+    numbers, others = table.ravel(), np.roll(table, 1, axis=1).ravel()
+    lengths = np.repeat(np.broadcast_to(num_sweeps, len(chosen)), table.shape[1])
+    cuts = blocks(len(numbers), block_size)
+    before = jax.device_put(ensemble.chains)
+    calls = (
+        {
+            "key": jax.random.fold_in(key, block),
+            "params": params,
+            "state": _fetch(before, numbers[index]),
+            "tether": ensemble.tether(numbers[index]),
+            "num_sweeps": int(lengths[index[:count]].max()),
+        }
+        for block, (index, count) in enumerate(cuts)
     )
-    # One transfer, so that the device goes from block to block without waiting for the host.
-    results = jax.device_get(gather([result for _, result in begun]))
-    ends, means = take(join(results), slice(len(numbers)))
+    results = run_together(time_average, calls, kernel=kernel, record=_record_force)
+    chains, found = _copy(before), []
+    for (index, count), (ends, means) in zip(cuts, results, strict=True):
+        chains, *distances = _store(chains, before, ends, numbers[index], others[index], count)
+        found.append((*means, *distances))
+    *means, moved, apart = (
+        x[: table.size].reshape(*table.shape, *x.shape[1:]).swapaxes(0, 1)
+        for x in join(jax.device_get(gather(found)))
+    )
     done = earlier.num_sweeps[chosen]
-    novelty = (1 - (done / (done + num_sweeps)) ** 2)[:, None]
+    novelty = (1 - (done / (done + num_sweeps)) ** 1.5)[:, None]
 
     def replaced(old: Any, index: Any, new: Any) -> np.ndarray:
         result = np.array(old)
@@ -103,16 +129,10 @@ def measure_more(
 
     where = slice(None), chosen
     force, offset, squared = (
-        replaced(old, where, (1 - novelty) * old[where] + novelty * new.reshape(*shape, -1))
+        replaced(old, where, (1 - novelty) * old[where] + novelty * new)
         for old, new in zip(earlier[:3], means, strict=True)
     )
-    moved, apart = (
-        replaced(
-            0 * earlier.moved, where, _difference(ends, take(ensemble.chains, n)).reshape(shape)
-        )
-        for n in (numbers, np.roll(numbers, len(chosen)))
-    )
-    chains = jax.tree.map(lambda old, new: replaced(old, numbers, new), ensemble.chains, ends)
+    moved, apart = (replaced(0 * earlier.moved, where, x) for x in (moved, apart))
     total = replaced(earlier.num_sweeps, chosen, done + num_sweeps)
     return ensemble._replace(chains=chains), Measurement(
         force, offset, squared, moved, apart, total
@@ -134,28 +154,12 @@ def sweep_blocks(
     A chain that `chain_numbers` lists several times gives as many independent continuations.
     """
     numbers = np.arange(ensemble.num_chains) if chain_numbers is None else chain_numbers
-    work = key, kernel, params, ensemble, num_sweeps, record, block_size, numbers
-    for own, result in _begin_blocks(*work):
-        yield own, take(result, slice(len(own)))
-
-
-def _begin_blocks(
-    key: Array,
-    kernel: Kernel,
-    params: Any,
-    ensemble: Ensemble,
-    num_sweeps: int,
-    record: Record,
-    block_size: int,
-    numbers: np.ndarray,
-) -> Iterator[tuple[np.ndarray, tuple[Any, Any]]]:
-    """The results stay on the device, and the last one is filled up with repeats."""
     for block, (index, own) in enumerate(blocks(len(numbers), block_size)):
         chosen = numbers[index]
         state, tether = take(ensemble.chains, chosen), ensemble.tether(chosen)
         block_key = jax.random.fold_in(key, block)
         result = time_average(block_key, kernel, params, state, tether, num_sweeps, record)
-        yield chosen[:own], result
+        yield chosen[:own], take(result, slice(own))
 
 
 def _record_force(params: Any, state: Any, info: Any, tether: Tether) -> tuple[Array, ...]:
@@ -163,10 +167,35 @@ def _record_force(params: Any, state: Any, info: Any, tether: Tether) -> tuple[A
     return info.force, offset, offset**2
 
 
-def _difference(chains: Any, others: Any) -> np.ndarray:
-    def share(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        is_real = a.dtype.kind == "f"  # Such entries always differ, so their distance counts.
-        gaps = (a - np.asarray(b)) ** 2 / (2 * a.var(0) + 1e-30) if is_real else a != np.asarray(b)
+@jax.jit
+def _copy(chains: Any) -> Any:
+    return replicate(jax.tree.map(jnp.copy, chains))
+
+
+@jax.jit
+def _fetch(chains: Any, numbers: Array) -> Any:
+    return jax.tree.map(lambda leaf: leaf[numbers], chains)
+
+
+@partial(jax.jit, donate_argnames="chains")
+def _store(
+    chains: Any, before: Any, ends: Any, numbers: Array, others: Array, count: int
+) -> tuple[Any, Array, Array]:
+    """Put the first `count` ends in place. Also gives their distances from two sets of starts."""
+
+    def put(leaf: Array, new: Array) -> Array:
+        places = jnp.where(jnp.arange(len(numbers)) < count, numbers, len(leaf))
+        return leaf.at[places].set(new.astype(leaf.dtype), mode="drop")
+
+    moved, apart = (_difference(ends, _fetch(before, x)) for x in (numbers, others))
+    return replicate(jax.tree.map(put, chains, ends)), moved, apart
+
+
+def _difference(chains: Any, others: Any) -> Array:
+    def share(a: Array, b: Array) -> Array:
+        # Real entries always differ, so their distance counts.
+        is_real = jnp.issubdtype(a.dtype, jnp.floating)
+        gaps = (a - b) ** 2 / (2 * a.var(0) + 1e-30) if is_real else a != b
         return gaps.reshape(len(a), -1).mean(1)
 
-    return np.mean(jax.tree.leaves(jax.tree.map(share, chains, others)), 0)
+    return jnp.stack(jax.tree.leaves(jax.tree.map(share, chains, others))).mean(0)

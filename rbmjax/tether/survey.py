@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -9,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax.tether import verdict
+from rbmjax.tether.allotment import allot
 from rbmjax.tether.kernel import Kernel
 from rbmjax.tether.measure import Measurement, measure_more
 from rbmjax.tether.placement import Starts, move, start
@@ -16,6 +18,7 @@ from rbmjax.tether.profile import Profile, Region, estimate_profile
 from rbmjax.tether.tuning import FIRST_SWEEPS, SurveyConfig, better_grids, first_grid
 from rbmjax.tether.windows import Windows, refine
 
+_LATER_SWEEPS = 5  # For `FIRST_SWEEPS`, in a window whose chains come from one next to it.
 _PROBED_CHAINS = 512
 _LONGEST_PROBE = 8  # Times the first.
 
@@ -43,28 +46,29 @@ def survey(
     measurement = Measurement.empty(ensemble)
     budget, steps = config.budget(num_dims), itertools.count()
 
-    def work(chosen: np.ndarray, num_sweeps: int, counts: bool = True) -> None:
+    def work(chosen: np.ndarray, num_sweeps: int | np.ndarray, counts: bool = True) -> None:
         nonlocal ensemble, measurement, budget
         step_key, size = jax.random.fold_in(key, next(steps)), config.block_size
         ensemble, more = measure_more(
             step_key, kernel, params, ensemble, measurement, chosen, num_sweeps, size
         )
         measurement = more if counts else measurement
-        budget -= num_sweeps * max(len(chosen) * ensemble.num_replicas, size)
+        budget -= float(np.mean(num_sweeps)) * max(len(chosen) * ensemble.num_replicas, size)
 
-    probe, is_settled = config.num_sweeps, False
+    probe, is_settled, settling = config.num_sweeps, False, FIRST_SWEEPS
     while True:
         fresh = np.flatnonzero(measurement.num_sweeps == 0)
         if len(fresh) > 0:
-            work(fresh, FIRST_SWEEPS, counts=False)
-            work(fresh, FIRST_SWEEPS)
+            work(fresh, settling, counts=False)
+            work(fresh, settling)
+            settling = _LATER_SWEEPS
         profile = estimate_profile(ensemble, measurement, region)
         if on_round is not None:
             on_round(profile)
         is_stuck = is_settled and not profile.checks.memory <= verdict.MEMORY_TOLERANCE
         is_good = profile.verdict.reliable and profile.checks.noise <= config.target_error
         if budget <= 0 or (is_stuck and probe >= _LONGEST_PROBE * config.num_sweeps):
-            return profile
+            return replace(profile, ensemble=ensemble.on_host())
 
         # Only after a second round have the windows that matter forgotten their starts.
         options = better_grids(coarse, profile, config, starts.order) if is_settled else ()
@@ -75,12 +79,10 @@ def survey(
             coarse, is_settled = better, False
             continue
         if is_good and is_settled:
-            return profile
+            return replace(profile, ensemble=ensemble.on_host())
 
         probe, is_settled = probe * (2 if is_stuck else 1), True
-        chosen, num_sweeps = _noisiest(profile, config.block_size // ensemble.num_replicas)
-        affordable = budget / (len(chosen) * ensemble.num_replicas)
-        work(chosen, max(1, int(min(num_sweeps, affordable))))
+        work(*_next_sweeps(profile, config, budget))
         work(_weighty(profile, _PROBED_CHAINS // ensemble.num_replicas), probe)
 
 
@@ -89,15 +91,16 @@ def _new_cells(old: Windows, new: Windows) -> int:
     return new.num_windows - old.num_windows * np.array_equal(old.spacing, new.spacing)
 
 
-def _noisiest(profile: Profile, per_block: int) -> tuple[np.ndarray, int]:
-    """The windows in which a sweep buys most, in whole blocks, and sweeps that double theirs."""
-    share, done = np.nan_to_num(profile.noise_share), profile.measurement.num_sweeps
-    order = np.argsort(-share / done)
-    count = np.searchsorted(np.cumsum(share[order]), 0.7 * share.sum()) + 1
-    per_block = max(per_block, 1)
-    chosen = order[: -(-count // per_block) * per_block]
-    typical = np.average(done[chosen], weights=share[chosen] + 1e-300)
-    return chosen, max(2 * FIRST_SWEEPS, int(typical))
+def _next_sweeps(
+    profile: Profile, config: SurveyConfig, budget: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Windows and their sweeps. They halve the variance, or do less if that meets the target."""
+    noise, replicas = profile.checks.noise, profile.ensemble.num_replicas
+    goal = (
+        max(0.5, 0.85 * (config.target_error / noise) ** 2) if noise > config.target_error else 0.5
+    )
+    done, per_block = profile.measurement.num_sweeps, max(config.block_size // replicas, 1)
+    return allot(profile.noise_share, done, goal, 1.05 * budget / replicas, per_block)
 
 
 def _weighty(profile: Profile, count: int) -> np.ndarray:

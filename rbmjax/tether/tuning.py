@@ -23,6 +23,7 @@ FIRST_SWEEPS = 12
 # multiply with each direction, so both begin as relaxed as they can be.
 _DEFAULTS = {1: (100, 0.7), 2: (20, 1.4), 3: (10, 1.6), 4: (6, 1.7)}
 _STIFFEST = 1000  # Per site.
+_STEPS_OF_STIFFNESS = 4, 8  # The largest factors: a cautious one, and a bold one.
 _NEGLIGIBLE = 12.0  # Nats above the lowest potential.
 _BLURRED_POINTS = 200_000
 
@@ -95,10 +96,13 @@ def better_grids(
     is_coarse = checks.grid > verdict.TOLERANCE
     sharpest = 2 if is_coarse else min(3, (2.4 / checks.spacing) ** 2)
     if config.stiffness is None and profile.sharpness > sharpest:
-        factor = np.clip(profile.sharpness, 2.5, 4)
-        stiffness = np.minimum(factor * windows.stiffness, default_stiffness(directions, _STIFFEST))
-        if (stiffness > 1.2 * windows.stiffness).any():
-            yield _lay(directions, points, stiffness, config, checks.spacing)
+        most = default_stiffness(directions, _STIFFEST)
+        # A bold step spares a grid on the way, if its windows can be paid for.
+        factors = np.unique(np.clip(profile.sharpness, 2.5, _STEPS_OF_STIFFNESS))
+        for factor in factors[::-1] if len(directions) <= 2 else factors[:1]:
+            stiffness = np.minimum(factor * windows.stiffness, most)
+            if (stiffness > 1.2 * windows.stiffness).any():
+                yield _lay(directions, points, stiffness, config, checks.spacing)
     if config.lower is None and checks.edge > verdict.EDGE_TOLERANCE / 2:
         order = np.argsort(-profile.spill)
         count = np.searchsorted(

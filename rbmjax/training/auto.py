@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rbmjax.core import devices
 from rbmjax.training.config import TrainConfig
 from rbmjax.training.methods import AUTO, implied_by
 
 _QUICK_BATCH, _QUIET_BATCHES = 128, (256, 512, 1024)
 _CHEAP_PRODUCT, _ROWS_PER_BATCH_ROW = 2_000_000, 16  # The former is weights times rows.
+_ACCELERATION = 256  # An accelerator spends longer on launching such a product than on doing it.
 _WEIGHTS_PER_MINUTE = 50_000  # That two CPU cores can train well.
 _MOST_BINARY_HIDDEN, _MOST_POTTS_HIDDEN = 500, 1000
 _MOST_POTTS_WEIGHTS = 64  # For each row.
@@ -79,7 +81,8 @@ def default_batch(num_weights: int, num_rows: float) -> int:
     >>> default_batch(1600, 20_000), default_batch(1600, 2000), default_batch(80_500, 20_000)
     (1024, 128, 128)
     """
-    most = min(_CHEAP_PRODUCT / num_weights, num_rows / _ROWS_PER_BATCH_ROW)
+    cheap = _CHEAP_PRODUCT * (_ACCELERATION if devices.is_accelerated() else 1)
+    most = min(cheap / num_weights, num_rows / _ROWS_PER_BATCH_ROW)
     return max((x for x in _QUIET_BATCHES if x <= most), default=_QUICK_BATCH)
 
 
@@ -172,7 +175,7 @@ def _for_steered(
         why = "this optimiser's steps grow with the noise of the gradient"
         return [*decisions, ("num_chains", TrainConfig.batch_size, why)]
     if batch > _QUICK_BATCH:
-        why = "the model is small and the rows are many, so the noise of an update limits its fit"
+        why = "the model is small for the device and the rows are many, so noise limits its fit"
         decisions += [("batch_size", batch, why), ("num_chains", batch, why)]
     else:
         why = "many quick updates learn more in the time than few quiet ones"

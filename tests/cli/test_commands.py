@@ -41,7 +41,9 @@ def test_from_a_table_to_a_report(rbmjax_command, tmp_path, rows):
     status, _, said = rbmjax_command("report run --labels kinds.txt --effort 0.01")
     assert status == 0 and "2 different labels" in said
     page = (tmp_path / "run/report.html").read_text()
-    assert page.count('src="data:image/png;base64,') == page.count("src=") == 8
+    assert (
+        page.count('src="data:image/png;base64,') == page.count("src=") == page.count("<img") == 10
+    )
     assert "&lt;b&gt;[red].csv" in page
     assert "<b>[red]" not in page
 

@@ -9,11 +9,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rbmjax
+from rbmjax import training
 from rbmjax.core.devices import split
 from rbmjax.model import init_model, random_visible
 from rbmjax.runs.journal import Journal
 from rbmjax.sampling import gibbs, run, tethered
-from rbmjax.tether import Ensemble, Tether, measure, scale_directions
+from rbmjax.tether import Ensemble, Tether, scale_directions
+from rbmjax.tether.measure import Measurement, measure_more
 from rbmjax.tether.tuning import first_grid
 from rbmjax.training import Plan, Trainer, ptt
 from tests.reference import THRESHOLD, Enumeration, random_model
@@ -110,11 +112,29 @@ def test_a_chunk_of_training_makes_one_transfer(rows, monkeypatch, transfers):
     assert counts[133] - counts[120] > 1  # The model of that age is kept.
 
 
+@pytest.mark.parametrize("num_chains", [64, 61])
+def test_a_tethered_update_exchanges_the_forces_and_sums_the_gradient(key, rows, num_chains):
+    parts = training.tethered(num_chains, num_dims=2), optax.sgd(0.1), rows
+    trainer = Trainer(*parts, batch_size=100, devices=4)
+    state, plan = trainer.init(key, init_model(key, rows, 5)), Plan(3, 3)
+    with jax.set_mesh(trainer.mesh):
+        text = trainer._advance.lower(state, trainer.data, plan, 3).compile().as_text()
+    found = re.findall(r" (all-[a-z-]+|collective-permute|reduce-scatter)\(.*while/body", text)
+    assert sorted(found) == ["all-gather", "all-reduce"]
+
+    shared = list(trainer.chunks(state, plan))[-1].model
+    trainer = Trainer(*parts, batch_size=100)
+    assert_allclose(shared.weights, list(trainer.chunks(state, plan))[-1].model.weights, atol=1e-4)
+
+
 def test_a_round_of_a_profile_makes_one_transfer(key, transfers):
+    model = random_model(6, 3)
     windows = first_grid(HELD.directions, np.array([[0.0], [1.0]]), rbmjax.SurveyConfig())
     ensemble = Ensemble(
         HELD.directions, windows, gibbs.State(np.zeros((4 * windows.num_windows, 6), np.uint8))
     )
     with rbmjax.use_devices(4):
-        measure(key, tethered.step, random_model(6, 3), ensemble, 5, block_size=8)
+        earlier, every = Measurement.empty(ensemble), np.arange(windows.num_windows)
+        ends, _ = measure_more(key, tethered.step, model, ensemble, earlier, every, 5, 8)
+    assert isinstance(ends.chains.visible, jax.Array)
     assert transfers == ["device_get"]

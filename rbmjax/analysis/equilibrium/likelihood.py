@@ -8,7 +8,8 @@ import numpy as np
 from jax import Array
 
 from rbmjax.analysis.equilibrium import methods
-from rbmjax.analysis.equilibrium.annealing import AnnealingConfig
+from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig
+from rbmjax.analysis.limits import sized_for_device
 from rbmjax.core.blocks import blocks
 from rbmjax.core.extended import Extended
 from rbmjax.core.rounding import judge_rounding
@@ -66,6 +67,7 @@ def log_partition(
     method: str = "auto",
     trajectory: Sequence[RBM] = (),
     config: object = None,
+    earlier: Annealed | None = None,
 ) -> LogPartition:
     """ln Z. `auto` sums exactly where that takes seconds, and anneals otherwise.
 
@@ -77,11 +79,15 @@ def log_partition(
             or a `static` sum for weights of low rank.
         trajectory: The models that came before `model` in training, oldest first.
         config: Of the method, such as an `AnnealingConfig`. It also guides `auto`.
+        earlier: An annealing of this model, which takes the place of a new one if it is as good.
     """
     name = methods.resolve(method, "ln Z", model, {}, config)
     if methods.METHODS[name].config is AnnealingConfig:
-        config = (config if isinstance(config, AnnealingConfig) else AnnealingConfig()).for_log_z()
-    found = methods.reach(key, model, name, config, data=data, trajectory=trajectory)
+        usual = AnnealingConfig(**sized_for_device(AnnealingConfig, model))
+        config = (config if isinstance(config, AnnealingConfig) else usual).for_log_z()
+    found = methods.reach(
+        key, model, name, config, data=data, trajectory=trajectory, earlier=earlier
+    )
     verdict = combine(
         judge_rounding(model, found.log_z),
         found.verdict,
@@ -99,6 +105,7 @@ def evaluate(
     method: str = "auto",
     trajectory: Sequence[RBM] = (),
     config: object = None,
+    earlier: Annealed | None = None,
 ) -> Evaluation:
     """The mean log-likelihood of the `test` rows. The rest is as in `log_partition`.
 
@@ -111,7 +118,9 @@ def evaluate(
     """
     check_states(model, test)
     guide = test if data is None else data
-    log_z = log_partition(key, model, guide, method=method, trajectory=trajectory, config=config)
+    log_z = log_partition(
+        key, model, guide, method=method, trajectory=trajectory, config=config, earlier=earlier
+    )
     energies = free_energies(model, test)
     if log_z.verdict.reliable:
         log_z = log_z._replace(verdict=judge_rounding(model, log_z.value, energies.mean()))

@@ -26,7 +26,7 @@ from rbmjax.analysis.equilibrium.profiles import profile
 from rbmjax.analysis.equilibrium.samples import Samples, complete, replay, run_briefly, sample
 from rbmjax.analysis.equilibrium.static import solve
 from rbmjax.analysis.equilibrium.tempering import TemperingConfig, temper
-from rbmjax.analysis.limits import check_config, check_samples
+from rbmjax.analysis.limits import check_config, check_samples, sized_for_device
 from rbmjax.core.errors import InputError, require_choice
 from rbmjax.core.rounding import require_range
 from rbmjax.model import RBM
@@ -69,7 +69,7 @@ class Method:
 
 
 _SAMPLES: tuple[Purpose] = ("samples",)
-_TETHER = "data", "directions", "num_dims", "region", "on_round"
+_TETHER = "data", "directions", "num_dims", "region", "on_round", "earlier"
 _CHAINS = "data", "num_samples", "clamp"
 _OF_DRAWS = "num_sweeps", "block_size"
 
@@ -79,7 +79,7 @@ METHODS = {
     ),
     "matched": Method(match, MatchingConfig, ("data", "num_samples"), _SAMPLES, suits=is_long),
     "plain-annealing": Method(anneal_plainly, PlainAnnealingConfig, suits=is_long),
-    "annealing": Method(anneal, AnnealingConfig),
+    "annealing": Method(anneal, AnnealingConfig, ("data", "earlier")),
     "tethered": Method(profile, SurveyConfig, _TETHER, _SAMPLES),
     "tempering": Method(temper, TemperingConfig, for_samples=_OF_DRAWS),
     "trajectory": Method(
@@ -139,7 +139,7 @@ def reach(key: Array, model: RBM, name: str, config: Any = None, **inputs: Any) 
         raise InputError(f"the method {name} needs {_NEEDED[method.needs]}")
     own = {what: value for what, value in inputs.items() if what in method.inputs}
     if method.config is not None:
-        own["config"] = config or method.config()
+        own["config"] = config or method.config(**sized_for_device(method.config, model))
     return method.reach(key, model, **own)
 
 
@@ -148,7 +148,7 @@ def draw(
 ) -> Samples:
     """Samples by a method, with one of the two `keys` to reach equilibrium and one to draw."""
     method = METHODS[name]
-    config = config or (method.config and method.config())
+    config = config or (method.config and method.config(**sized_for_device(method.config, model)))
     sizes = {x: getattr(config, x) for x in _OF_DRAWS if hasattr(config, x)}
     clamp = inputs.get("clamp")
     check_samples(model, num_samples, 1 if clamp is None else len(clamp.known))

@@ -4,7 +4,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from rbmjax.analysis.equilibrium.annealing import AnnealingConfig, anneal
+from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig, anneal
 from rbmjax.core.blocks import BLOCK_SIZE
 from rbmjax.model import RBM
 from rbmjax.modes.directions import Directions, choose_directions, list_candidates
@@ -28,6 +28,7 @@ def set_up(
     num_dims: int | None,
     config: SurveyConfig,
     region: Region | None,
+    earlier: Annealed | None = None,
 ) -> tuple[np.ndarray, Starts]:
     """The directions and the starts of a profile."""
     weight_key, lag_key, noise_key = jax.random.split(key, 3)
@@ -38,7 +39,7 @@ def set_up(
     chosen = (
         choose_directions(model, rows, directions, num_dims) if candidates is None else candidates
     )
-    typical = _weighty_states(weight_key, model, rows, everything=region is not None)
+    typical = _weighty_states(weight_key, model, rows, earlier, everything=region is not None)
     order = order_parameters(chosen, model.units.embed(typical))
     if candidates is not None and len(candidates) > 1:
         needed = _slow_directions(lag_key, model, candidates, typical)
@@ -51,11 +52,11 @@ def set_up(
 
 
 def _weighty_states(
-    key: Array, model: RBM, rows: np.ndarray | None, everything: bool
+    key: Array, model: RBM, rows: np.ndarray | None, earlier: Annealed | None, everything: bool
 ) -> np.ndarray:
     """States of the modes that a short annealing finds to carry weight, or else of all modes."""
     if not everything:
-        annealed = anneal(key, model, rows, _PILOT)
+        annealed = anneal(key, model, rows, _PILOT, earlier)
         if annealed.verdict.reliable:
             return annealed.visible[annealed.probability * len(annealed.visible) > _LIGHT]
     modes = find_modes(key, model, rows)

@@ -10,7 +10,9 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from rbmjax import tether
+from rbmjax.analysis.equilibrium.annealing import Annealed
 from rbmjax.analysis.equilibrium.pilot import set_up
+from rbmjax.analysis.limits import sized_for_device
 from rbmjax.core.blocks import BLOCK_SIZE
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.estimate import Estimate
@@ -38,6 +40,7 @@ def profile(
     config: SurveyConfig | None = None,
     on_round: Callable[[Profile], None] | None = None,
     beta: float = 1.0,
+    earlier: Annealed | None = None,
 ) -> Profile:
     """p(m̂) of the model, with errors and a verdict.
 
@@ -53,6 +56,7 @@ def profile(
         on_round: Called with every interim profile.
         beta: An inverse temperature. The law is then p(v)^β, also in averages and samples that are
             made from the profile.
+        earlier: An annealing of this model. It shows where the weight is, in place of a pilot.
 
     >>> import jax.numpy as jnp
     >>> model = RBM(jnp.ones((120, 8)) / 2, -2 * jnp.ones(120), -30 * jnp.ones(8))  # two modes
@@ -61,11 +65,12 @@ def profile(
     reliable 0.5
     """
     data = guiding_rows(model, data)
-    config = config or SurveyConfig()
+    config = config or SurveyConfig(**sized_for_device(SurveyConfig, model))
     pilot_key, survey_key = jax.random.split(key)
     require_positive(beta=beta)
     nearby = model if beta == 1 else at_temperature(model, 1 / beta, typical_mean(model, data))
-    chosen, starts = set_up(pilot_key, nearby, data, directions, num_dims, config, region)
+    known = earlier if beta == 1 else None
+    chosen, starts = set_up(pilot_key, nearby, data, directions, num_dims, config, region, known)
     kernel = powered.kernel_for(model, beta, starts.typical.visible)
     found = tether.survey(survey_key, *kernel, chosen, starts, config, region, on_round)
     return replace(found, beta=beta)

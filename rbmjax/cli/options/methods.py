@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from rbmjax.analysis.dynamics.short_runs import Dynamics, Procedure, Start
 from rbmjax.analysis.equilibrium.methods import METHODS, Purpose, resolve
+from rbmjax.analysis.limits import sized_for_device
 from rbmjax.cli.options.effects import excuse, flag, given, refuse
 from rbmjax.model import RBM
 from rbmjax.tether import SurveyConfig
@@ -34,7 +35,7 @@ class Work:
         effort: Scales the most work that may be spent, which is about a minute on two cores.
         sweeps: Of the chain that each sample gets, and of a profile's test for stuck chains. 50 by
             default, and 10 in a short run.
-        block_size: Chains that run at a time. 512 by default. Raise it on an accelerator.
+        block_size: Chains that run at a time. 512 by default, and up to 4,096 on an accelerator.
     """
 
     target_error: float | None = None
@@ -112,9 +113,10 @@ def choose(method: str, purpose: Purpose, model: RBM, options: dict[str, Any]) -
         idle = {option: True for option, x in settings.items() if x in way.for_samples}
         excuse(f"on {purpose} by {name}: it is for the chains that samples get", **idle)
     own = {x: options[option] for option, x in settings.items() if x in way.settings}
-    return name, None if way.config is None else way.config(**own)
+    return name, way.config and way.config(**sized_for_device(way.config, model) | own)
 
 
-def survey_config(work: Work, surveying: Surveying) -> SurveyConfig:
+def survey_config(work: Work, surveying: Surveying, model: RBM) -> SurveyConfig:
     options = given(work, surveying, dims=None)
-    return SurveyConfig(**{_NAMES.get(name, name): x for name, x in options.items()})
+    own = {_NAMES.get(name, name): x for name, x in options.items()}
+    return SurveyConfig(**sized_for_device(SurveyConfig, model) | own)

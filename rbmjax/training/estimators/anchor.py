@@ -11,6 +11,7 @@ minus their log-likelihood within the cell. It changes slowly even when the mass
 be kept, and averaged over several annealings.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from scipy.special import log_softmax, logsumexp
 
 from rbmjax.analysis.equilibrium.annealing import forward
 from rbmjax.core.blocks import BLOCK_SIZE
+from rbmjax.core.devices import replicate, share
 from rbmjax.core.estimate import effective_samples
 from rbmjax.core.product import matmul
 from rbmjax.model import RBM, Statistics, free_energy, sketch, statistics
@@ -78,6 +80,12 @@ def init(model: RBM, rows: np.ndarray, clusters: Clusters | None) -> Anchor:
     )
 
 
+def locate(model: RBM, anchor: Anchor, visible: Array, batch: Array | None) -> list[Array]:
+    """Columns with the number of the cell of each chain, and of each row of any batch."""
+    sets = [anchor.cells.membership(features(model, x)) for x in (visible, batch) if x is not None]
+    return [x.argmax(1, keepdims=True).astype(x.dtype) for x in sets]
+
+
 def model_term(
     model: RBM,
     anchor: Anchor,
@@ -85,21 +93,27 @@ def model_term(
     weights: Array | None,
     batch: Array | None,
     pace: Array,
+    cells: Sequence[Array] | None = None,
 ) -> tuple[Anchor, ModelTerm]:
-    """The statistics of weighted chains, with each cell's mass from the anchor if it has any."""
+    """The statistics of weighted chains, with each cell's mass from the anchor if it has any.
+
+    `cells` are those that `locate` gives, if the devices have shared them already.
+    """
+    cells = cells or share(*locate(model, anchor, visible, batch))
+    membership, *of_rows = ((x == jnp.arange(len(anchor.offset))).astype(x.dtype) for x in cells)
     is_learning = pace > _FIRST_PACE  # As it is again when a finished run is extended.
     anchor = anchor._replace(
         evidence=jnp.where(is_learning, 0, anchor.evidence),
         pace=jnp.asarray(pace, anchor.pace.dtype),
         due_at=jnp.where(is_learning, _FIRST_PACE, anchor.due_at),
     )
-    membership = anchor.cells.membership(features(model, visible))
     weighted = membership / len(visible) if weights is None else membership * weights[:, None]
     held, is_measured = weighted.sum(0).astype(anchor.offset.dtype), anchor.evidence > 0
     masses = lax.cond(is_measured, lambda: _masses(model, anchor), lambda: held)
 
     def of_chains(masses: Array) -> Statistics:
-        return statistics(model, visible, matmul(weighted, masses / (held + _STAND_IN)) + 1e-30)
+        shares = matmul(weighted, masses / (held + _STAND_IN)) + 1e-30
+        return statistics(model, visible, replicate(shares))
 
     own = of_chains(jnp.where(is_measured, masses, held + _STAND_IN))
     lacking = masses / (held + _STAND_IN) * _STAND_IN
@@ -108,7 +122,7 @@ def model_term(
         return anchor, ModelTerm(found, {})
     # At the full rate, a step would correct an error of the masses many times over. They would
     # swing ever wider, until the chains lose track of them.
-    of_batch = anchor.cells.membership(features(model, batch)).mean(0)
+    of_batch = of_rows[0].mean(0)
     damped = of_batch + _GAIN / jnp.maximum(anchor.pace, _GAIN) * (masses - of_batch)
     damped = jnp.minimum(damped, jnp.maximum(_BOLDEST * held, masses))
     return anchor, DampedTerm(found, {})._replace(damping=optax.tree.sub(of_chains(damped), own))

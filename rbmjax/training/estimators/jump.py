@@ -19,6 +19,7 @@ from scipy.special import softmax
 
 from rbmjax.core.errors import require_positive
 from rbmjax.core.product import matmul
+from rbmjax.core.stream import host_generator
 from rbmjax.model import RBM, hidden_mean, statistics
 from rbmjax.model.rbm import features, resting_mean
 from rbmjax.modes.clusters import NUM_CELLS, Cells, Clusters, find_clusters
@@ -96,11 +97,11 @@ def jump(
 
 def start(key: Array, model: RBM, rows: np.ndarray, cells: Cells, num_chains: int) -> JumpState:
     """Chains at rows of the data, and a proposal that has still to see any."""
-    chains = kernel.init(jax.random.choice(key, rows, (num_chains,)), model.units)
-    totals = jnp.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
+    chains = kernel.init(host_generator(key).choice(rows, num_chains), model.units)
+    totals = np.zeros((len(cells.centers), model.num_hidden), model.weights.dtype)
     modes = jnp.asarray(np.resize(rows, (_NUM_MODES, rows.shape[1])), chains.visible.dtype)
-    scouted = _at_modes(model, np.asarray(hidden_mean(model, modes)), np.zeros(_NUM_MODES))
-    return JumpState(chains, cells, totals, totals[:, 0], modes, scouted)
+    scouted = _at_modes(model, np.asarray(jax.jit(hidden_mean)(model, modes)), np.zeros(_NUM_MODES))
+    return JumpState(chains, cells, jnp.array(totals), jnp.array(totals[:, 0]), modes, scouted)
 
 
 def follow_data(

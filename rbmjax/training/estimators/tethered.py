@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from rbmjax import tether
+from rbmjax.core.devices import share
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.memory import require_memory
 from rbmjax.model import RBM
@@ -19,7 +20,7 @@ from rbmjax.tether import Kernel
 from rbmjax.training.estimator import Estimator, Method, ModelTerm
 from rbmjax.training.estimators import anchor
 from rbmjax.training.windows.layout import Layout, default_chains, is_inside, lay_out
-from rbmjax.training.windows.weighing import TetheredState, fill, weigh
+from rbmjax.training.windows.weighing import TetheredState, fill, integrate_forces, sweep_windows
 
 _NEGLIGIBLE = 10.0  # Nats below the best mode, at which a scout's find is ignored.
 _KNOWN_SCOUTS = 128
@@ -77,9 +78,11 @@ def tethered(
     def step(
         key: Array, model: RBM, state: TetheredState, batch: Array, pace: Array
     ) -> tuple[TetheredState, ModelTerm]:
-        state, weights, metrics = weigh(key, sweep, model, state, num_sweeps, pace)
+        state, forces = sweep_windows(key, sweep, model, state, num_sweeps)
         visible = state.chains.visible
-        held, term = anchor.model_term(model, state.anchor, visible, weights, batch, pace)
+        forces, *cells = share(forces, *anchor.locate(model, state.anchor, visible, batch))
+        state, weights, metrics = integrate_forces(state, forces, pace)
+        held, term = anchor.model_term(model, state.anchor, visible, weights, batch, pace, cells)
         return state._replace(anchor=held), term._replace(metrics=metrics)
 
     def revise(

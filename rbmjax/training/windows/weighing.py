@@ -19,6 +19,7 @@ from scipy.spatial import KDTree
 
 from rbmjax import tether
 from rbmjax.core.blocks import take
+from rbmjax.core.devices import on_each_device, replicate, share
 from rbmjax.tether import Kernel, Tether
 from rbmjax.training.windows.layout import Layout
 
@@ -69,15 +70,37 @@ def weigh(
     pace: Array | float,
 ) -> tuple[TetheredState, Array, dict[str, Array]]:
     """Sweep. Returns the state, weights with which its chains follow the model, and metrics."""
-    windows, window_of, count = state.layout
+    state, measured = sweep_windows(key, kernel, params, state, num_sweeps)
+    return integrate_forces(state, *share(measured), pace)
+
+
+def sweep_windows(
+    key: Array, kernel: Kernel, params: Any, state: TetheredState, num_sweeps: int
+) -> tuple[TetheredState, Array]:
+    """The first half of `weigh`. It gives each chain's mean force, and devices exchange nothing."""
+    windows, window_of, _ = state.layout
     # Periods in golden ratios never repeat a path through the cell.
     phase = (state.phase + 0.618 ** jnp.arange(len(state.directions)) / _ROUND_TRIP) % 1
-    offset = windows.spacing * (jnp.abs(2 * phase - 1) - 0.5)
-    held = Tether(state.directions, windows.centers[window_of] + offset, windows.stiffness)
+    state = state._replace(phase=replicate(phase))
+    held = Tether(state.directions, windows.centers[window_of] + _offset(state), windows.stiffness)
     chains, measured = tether.time_average(
         key, kernel, params, state.chains, held, num_sweeps, _record_force
     )
+    return state._replace(chains=chains), measured
 
+
+def integrate_forces(
+    state: TetheredState, measured: Array, pace: Array | float
+) -> tuple[TetheredState, Array, dict[str, Array]]:
+    """The second half. Each device has all the forces and repeats it, which spares messages."""
+    new, weights, metrics = on_each_device(_integrate, state._replace(chains=None), measured, pace)
+    return new._replace(chains=state.chains), weights, metrics
+
+
+def _integrate(
+    state: TetheredState, measured: Array, pace: Array | float
+) -> tuple[TetheredState, Array, dict[str, Array]]:
+    (windows, window_of, count), offset = state.layout, _offset(state)
     novelty = jnp.maximum(jnp.cbrt(pace), 1 / jnp.minimum(state.num_averaged + 1, _LONGEST_MEMORY))
 
     def running_mean(old: Array, of_chains: Array) -> Array:
@@ -96,10 +119,13 @@ def weigh(
         "effective_chains": 1 / (weights**2).sum(),
         "edge_mass": (weights * windows.on_edge[window_of]).sum(),
     }
-    state = state._replace(
-        chains=chains, phase=phase, force=force, slope=slope, num_averaged=state.num_averaged + 1
-    )
+    state = state._replace(force=force, slope=slope, num_averaged=state.num_averaged + 1)
     return state, weights, metrics
+
+
+def _offset(state: TetheredState) -> Array:
+    """Of each chain's centre from that of its window."""
+    return state.layout.windows.spacing * (jnp.abs(2 * state.phase - 1) - 0.5)
 
 
 def _record_force(params: Any, state: Any, info: Any, held: Tether) -> Array:

@@ -15,7 +15,8 @@ class AnnealingConfig:
 
     Attributes:
         num_components: Of the mixture at the start. 1 gives textbook annealing.
-        num_steps: From the mixture to the model. By default 100, or more if weights are uneven.
+        num_steps: From the mixture to the model. By default 100, more if the chains' weights are
+            uneven, and down to 36 if they are very even.
         num_sweeps: Of the chain that each sample gets.
         target_error: Work stops once no mass can have a larger standard error.
         effort: Work also stops after `effort` times `BUDGET` sweeps of single chains. From 1 up,

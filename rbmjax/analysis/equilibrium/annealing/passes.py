@@ -13,6 +13,7 @@ from rbmjax.analysis.equilibrium.annealing.route import Route, Trace
 from rbmjax.core.blocks import blocks, join, take
 from rbmjax.core.devices import gather
 from rbmjax.core.stream import host_generator
+from rbmjax.core.together import run_together
 from rbmjax.model import RBM, Mixture
 from rbmjax.model.product_mixture import ProductMixture
 from rbmjax.modes.mixtures import complete
@@ -40,19 +41,23 @@ def climb(
 ) -> tuple[Ends, Trace]:
     """Anneal `count` fresh draws of the mixture, `size` at a time."""
     laid_out, legs = bridge.build(model, plan.mixture), plan.route.legs(num_steps)
-    rng, parts = host_generator(key), []
+    rng = host_generator(key)
     if contest.matters(rng, plan.mixture):
         choices, bonus = contest.hold(rng, plan.mixture, count)
     else:
         choices, bonus = plan.mixture.draw(rng, count), np.zeros(count)
-    for number, (index, own) in enumerate(blocks(count, size)):
+
+    def call(number: int, index: np.ndarray) -> dict[str, object]:
         draw_key, run_key = jax.random.split(jax.random.fold_in(key, number))
         on_sites, on_units = plan.mixture.fields(take(choices, index))
         chains = annealing.State(
             draw(draw_key, model.units, on_sites), model.hidden_units.draw_on_host(rng, on_units)
         )
-        parts.append(take(bridge.cross(run_key, laid_out, chains, legs), slice(own)))
-    (visible, hidden), log_z, *trace = join(parts)
+        return {"key": run_key, "bridge": laid_out, "state": chains, "legs": legs}
+
+    calls = (call(number, index) for number, (index, _) in enumerate(blocks(count, size)))
+    parts = [take(x, slice(None)) for x in run_together(bridge.cross, calls)]
+    (visible, hidden), log_z, *trace = take(join(parts), slice(count))
     return Ends(visible, hidden, log_z + bonus), Trace(*trace)
 
 
@@ -66,16 +71,21 @@ def descend(
     laid_out, legs = bridge.build(model, plan.mixture), plan.route.legs(num_steps, reverse=True)
     rng, parts = host_generator(key), []
     has_contest = contest.matters(rng, plan.mixture)
-    for number, (index, own) in enumerate(blocks(len(states), size)):
+
+    def call(number: int, index: np.ndarray) -> dict[str, object]:
         hidden_key, run_key = jax.random.split(jax.random.fold_in(key, number))
         chains = complete(hidden_key, model, states[index])
-        chains, log_z = gather(bridge.cross(run_key, laid_out, chains, legs)[:2])
+        return {"key": run_key, "bridge": laid_out, "state": chains, "legs": legs}
+
+    calls = (call(number, index) for number, (index, _) in enumerate(blocks(len(states), size)))
+    for crossing in run_together(bridge.cross, calls):
+        chains, log_z = gather(crossing[:2])
         log_z = np.asarray(log_z, float)
         if has_contest:
             winners = plan.mixture.draw_given(rng, find_chances(model, plan.mixture, *chains))
             log_z += contest.replay(rng, plan.mixture, winners)
-        parts.append(log_z[:own])
-    return np.concatenate(parts)
+        parts.append(log_z)
+    return np.concatenate(parts)[: len(states)]
 
 
 def find_chances(

@@ -40,6 +40,8 @@ _LONG = 400  # Steps, from which a quarter of a block runs at a time.
 _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
 _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
+_BEARABLE_VARIANCE = 3.0  # Below it, more steps on a plain mixture are quicker than a product.
+_EVEN_VARIANCE, _FEWEST_STEPS = 0.15, 36  # Below the former, the steps are cut.
 _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
 _HOPELESS = 1.5  # Nats by which a pilot lags, which more steps would not make up for.
 _COST_OF_PART = 3  # In hidden units.
@@ -107,7 +109,7 @@ class Annealing:
         self._share, rounds = share, self._rounds
         spare = (1 - share) * (self._left.sweeps - self._closing(self._num_steps) * self._num_steps)
         while not rounds or self._wants_more(spare):
-            count = min(self._round, self._chains_left(spare)) if rounds else self._round
+            count = min(self._next_round(), self._chains_left(spare)) if rounds else self._round
             ends, trace = self._climb(self._num_steps, count)
             rounds.append(ends)
             if len(rounds) <= _MOST_LESSONS and self._wants_more(spare):
@@ -154,6 +156,12 @@ class Annealing:
 
     def _choose_sketch(self, num_steps: int) -> tuple[Ends, Balance]:
         """Make the plan that of the best pilot. A cheap sketch may try again, with more steps."""
+        if self._left.is_timed and len(self._sketches) > 1:
+            # A clock also counts a product's dearer steps, and the compilation for its shape.
+            self._plan = Plan(self._sketches[-1], Route.straight(self._model))
+            ends, balance = self._pilot(num_steps)
+            if balance.remaining * num_steps < _BEARABLE_VARIANCE * _PILOT_STEPS:
+                return ends, balance
         best: tuple[Plan, Ends, Balance] | None = None
         for sketch in self._sketches:
             self._plan = Plan(sketch, Route.straight(self._model))
@@ -165,6 +173,8 @@ class Annealing:
                 longer = int(min(saving * num_steps, affordable, _LONG - 1))
                 if longer > 2 * num_steps and best[2].remaining > _GOOD_VARIANCE:
                     wins = _is_clearly_better(self._pilot(longer)[1], best[2])
+                is_quicker = 2 * balance.remaining < saving * best[2].remaining and saving > 2
+                wins |= is_quicker and balance.remaining < _BEARABLE_VARIANCE
             if best is None or wins:
                 best = self._plan, ends, balance
             if balance.remaining < _SMALL_VARIANCE:
@@ -204,8 +214,17 @@ class Annealing:
         return int(self._left.sweeps / (_FEWEST_CHAINS / self._share + self._closing(_LONG)))
 
     def _steps_for(self, balance: Balance, num_steps: int) -> int:
+        if balance.remaining < _EVEN_VARIANCE and self._config.log_z_error is None:
+            # The masses need many chains, however even their weights.
+            fewer = num_steps * balance.remaining / _EVEN_VARIANCE
+            return min(num_steps, int(max(fewer, _FEWEST_STEPS)))
         wanted = num_steps * balance.remaining / _GOOD_VARIANCE
         return int(max(num_steps, min(wanted, self._most_steps())))
+
+    def _next_round(self) -> int:
+        """Two blocks keep more cores busy, once the plan has little to learn from each."""
+        is_even = self._rounds[-1].log_weights.var() < _SMALL_VARIANCE
+        return self._round * (2 if is_even or len(self._rounds) > _MOST_LESSONS else 1)
 
     def _wants_more(self, spare: float) -> bool:
         log_weights = np.concatenate([x.log_weights for x in self._rounds])
