@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module, resources
 from pathlib import Path
 
@@ -70,7 +71,8 @@ def run(arguments: Sequence[str] | None) -> int:
     chosen = load(arguments)
     gc.freeze()  # Tracing sets off many collections, which need not go through the imports.
     try:
-        chosen(arguments, exit_on_error=False, print_error=False)
+        with _precision():
+            chosen(arguments, exit_on_error=False, print_error=False)
     except (
         CycloptsError,
         InputError,
@@ -87,6 +89,14 @@ def run(arguments: Sequence[str] | None) -> int:
         console.print(f"error: {error}")
         return FAILURE
     return 0
+
+
+def _precision() -> AbstractContextManager[object]:
+    if not (precision := os.environ.get("RBMJAX_PRECISION")):
+        return nullcontext()
+    from rbmjax.core.product import use_precision
+
+    return use_precision(precision)  # type: ignore[arg-type]
 
 
 def _cache_compilations() -> None:

@@ -1,6 +1,5 @@
 """The matrix product that all of rbmjax uses, and the choice of how it multiplies states."""
 
-import os
 from contextlib import AbstractContextManager
 from functools import reduce
 from typing import Any, Literal
@@ -15,7 +14,7 @@ from rbmjax.core.errors import require_choice
 Precision = Literal["float32", "bfloat16x3", "bfloat16x2"]
 
 _PARTS = {"float32": 0, "bfloat16x3": 3, "bfloat16x2": 2}
-_precision = jax.make_user_context(os.environ.get("RBMJAX_PRECISION") or "float32")
+_precision = jax.make_user_context("float32")
 
 
 def use_precision(precision: Precision) -> AbstractContextManager[Any]:
@@ -23,7 +22,7 @@ def use_precision(precision: Precision) -> AbstractContextManager[Any]:
 
     Such states are exact in bfloat16, so only the weights are split, for a GPU's tensor cores or a
     TPU. Three parts hold all their 24 bits, and two hold 16. Sums are in float32 either way. The
-    variable RBMJAX_PRECISION sets the default, which is otherwise `float32`.
+    default is `float32`.
     """
     require_choice(_PARTS, precision=precision)
     return _precision(precision)
@@ -35,7 +34,6 @@ def matmul(left: Array, right: Array) -> Array:
     An operand of the type uint8 is taken for states.
     """
     types = {jnp.dtype(x.dtype).name for x in (left, right)}
-    require_choice(_PARTS, RBMJAX_PRECISION=_precision.value)
     if types != {"uint8", "float32"} or not (count := _PARTS[_precision.value]):
         return jnp.matmul(left, right, precision="highest")
     products = [

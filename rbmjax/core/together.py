@@ -4,7 +4,6 @@ XLA shares a small product badly among the cores of a CPU, and a loop over the s
 A block for each core keeps them all busy. No result depends on how the blocks were run.
 """
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 import jax
+import psutil
 
 from rbmjax.core.devices import count_devices, is_accelerated
 
@@ -27,7 +27,9 @@ def run_together(program: Any, calls: Iterable[Mapping[str, Any]], **static: Any
     calls = iter(calls)
     first = list(islice(calls, 2))
     calls = chain(first, calls)
-    is_plain = count_devices() == 1 and not (is_accelerated() or jax.config.jax_disable_jit)
+    is_plain = count_devices() == 1 and not (
+        is_accelerated() or jax.config.values["jax_disable_jit"]
+    )
     if len(first) > 1 and is_plain:
         # JAX's contexts belong to a thread, so this one settles the program and its inputs.
         compiled = program.lower(**first[0], **static).compile()
@@ -37,7 +39,7 @@ def run_together(program: Any, calls: Iterable[Mapping[str, Any]], **static: Any
 
 
 def _in_threads(compiled: Any, calls: Iterator[Mapping[str, Any]]) -> Iterator[Any]:
-    count = os.cpu_count() or 1
+    count = psutil.cpu_count() or 1
     pool, waiting = ThreadPoolExecutor(count), deque[Future[Any]]()
     try:
         for call in calls:

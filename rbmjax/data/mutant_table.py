@@ -8,8 +8,8 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.archives import list_some
 from rbmjax.data.formats.cells import Column, split_table
-from rbmjax.data.sites.mutants import changes_of
 from rbmjax.data.sources import read_array_or_text
+from rbmjax.model.mutants import changes_of
 
 
 class MutantTable(NamedTuple):

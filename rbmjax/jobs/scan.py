@@ -11,8 +11,9 @@ from rbmjax.core.rounding import require_precision
 from rbmjax.data import ALPHABETS, DataSource
 from rbmjax.data.mutant_table import MutantTable, choose_measured, read_mutants
 from rbmjax.data.sites import of_reference
-from rbmjax.data.sites.mutants import Reference, reference_of
+from rbmjax.data.sites.reference import reference_of
 from rbmjax.model import require_discrete_sites
+from rbmjax.model.mutants import Reference
 from rbmjax.runs.subject import ModelSource, Subject, open_subjects
 from rbmjax.storage.atomic import PathName
 

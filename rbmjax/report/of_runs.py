@@ -13,7 +13,7 @@ from rbmjax.analysis.equilibrium import methods
 from rbmjax.analysis.structure.hidden_layer import read_units
 from rbmjax.analysis.structure.mutations import scan
 from rbmjax.core.errors import InputError
-from rbmjax.data.sites.mutants import reference_of
+from rbmjax.data.sites.reference import reference_of
 from rbmjax.model import RBM
 from rbmjax.model.labels import given_label
 from rbmjax.storage import Run

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -28,9 +29,9 @@ def load_annealing(path: Path, model: RBM) -> Annealed | None:
         return None
     if arrays.keys() != set(names) or arrays["model"] != digest_of(model):
         return None
-    found = {name: x if x.ndim else x.item() for name, x in arrays.items()}
+    found: dict[str, Any] = {name: x if x.ndim else x.item() for name, x in arrays.items()}
     checks = AnnealingChecks(*(found[name] for name in AnnealingChecks._fields))
-    return Annealed(**{name: found[name] for name in _OWN}, checks=checks)  # type: ignore[arg-type]
+    return Annealed(**{name: found[name] for name in _OWN}, checks=checks)
 
 
 def digest_of(model: RBM) -> str:

@@ -176,3 +176,9 @@ def test_the_demo_scores_both_methods_and_reports(rbmjax_command, tmp_path, monk
     assert gaps["truth"] == 0 < gaps["pcd"]
     assert 0 < gaps["tethered"] < (truth.log_probability(test) - independent).mean() / 2
     assert (tmp_path / "demo/tethered/report.html").is_file()
+
+
+def test_the_commands_take_their_precision_from_the_environment(rbmjax_command, monkeypatch):
+    monkeypatch.setenv("RBMJAX_PRECISION", "half")
+    status, _, said = rbmjax_command("spectrum run")
+    assert status == 2 and "bfloat16x3" in said

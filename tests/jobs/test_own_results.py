@@ -68,6 +68,12 @@ def test_a_plot_takes_a_run(run, name):
     assert any(panel.has_data() for panel in getattr(report, name)(run).axes)
 
 
+def test_a_silent_unit_whose_inputs_differ_by_rounding_is_drawn(run):
+    reading = rbmjax.read_units(run)
+    inputs = np.resize(np.float32([1, 1, 1 + 1e-7]), reading.inputs.shape)
+    assert report.plot_units(reading._replace(inputs=inputs), [0]).axes[1].has_data()
+
+
 def test_a_run_is_the_data_of_a_plot_and_wrong_plots_are_refused(run, rows):
     samples = analysis.Samples(rows, rbmjax.tether.Verdict(True, ()), rbmjax.Procedure())
     assert rbmjax.plot(samples, run).legends

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmjax.analysis.labels import marginal_free_energies
-from rbmjax.data.sites.mutants import Reference
 from rbmjax.model import RBM
+from rbmjax.model.mutants import Reference
 
 _FEWEST_TO_CORRELATE = 3
 

@@ -71,7 +71,7 @@ def weigh(
 ) -> tuple[TetheredState, Array, dict[str, Array]]:
     """Sweep. Returns the state, weights with which its chains follow the model, and metrics."""
     state, measured = sweep_windows(key, kernel, params, state, num_sweeps)
-    return integrate_forces(state, *share(measured), pace)
+    return integrate_forces(state, share(measured)[0], pace)
 
 
 def sweep_windows(

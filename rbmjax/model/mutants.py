@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rbmjax.core.errors import InputError
-from rbmjax.data.sites.identity import Sites
-from rbmjax.data.sites.residues import places_of, residues_of
 
 _CHANGE = re.compile(r"([A-Z])(\d{1,15})([A-Z*=-])")
 _BETWEEN = re.compile(r"[\s:;,/+]+")
@@ -26,7 +24,7 @@ class Reference(NamedTuple):
     def singles(self) -> list[str]:
         """Every other letter at every residue that has a site."""
         own = [(self.letters[number], number) for number in self.places]
-        return [f"{x}{n}{y}" for x, n in own for y in self.alphabet[1:] if y != self._spelt(x)]
+        return [f"{x}{n}{y}" for x, n in own for y in self.alphabet[1:] if y != self.spelt(x)]
 
     def mutate(self, mutant: str) -> np.ndarray | str:
         """The state of a mutant, or else why the model cannot score it."""
@@ -38,7 +36,7 @@ class Reference(NamedTuple):
         for old, number, new in changes:
             if number not in self.places:
                 return f"{old}{number} is outside the model's columns"
-            if (letter := self._spelt(old if new == "=" else new)) not in self.alphabet:
+            if (letter := self.spelt(old if new == "=" else new)) not in self.alphabet:
                 return f"the model has no letter {new}"
             state[self.places[number]] = self.alphabet.index(letter)
         return state
@@ -49,7 +47,7 @@ class Reference(NamedTuple):
 
         def misfits(shift: int) -> list[tuple[str, int]]:
             found = ((old, n, self.letters.get(n + shift, old)) for old, n in named)
-            return sorted((old, n) for old, n, own in found if self._spelt(own) != self._spelt(old))
+            return sorted((old, n) for old, n, own in found if self.spelt(own) != self.spelt(old))
 
         if not (wrong := misfits(0)):
             return
@@ -66,7 +64,7 @@ class Reference(NamedTuple):
             f"{self.letters[number]}: {advice}"
         )
 
-    def _spelt(self, letter: str) -> str:
+    def spelt(self, letter: str) -> str:
         """Among bases, T and U stand for each other."""
         twin = {"T": "U", "U": "T"}.get(letter, letter) if len(self.alphabet) == 5 else letter
         return letter if letter in self.alphabet else twin
@@ -82,20 +80,3 @@ def changes_of(mutant: str) -> list[tuple[str, int, str]] | None:
         return []
     found = [_CHANGE.fullmatch(part) for part in _BETWEEN.split(text)]
     return [(x[1], int(x[2]), x[3]) for x in found if x] if all(found) else None
-
-
-def reference_of(sites: Sites, alphabet: str, state: np.ndarray | None = None) -> Reference:
-    """The first record of an alignment. Letters outside the `alphabet` are gaps in its state."""
-    assert sites.reference is not None and sites.positions is not None
-    residues, counts = residues_of(sites.reference), [n for n, _ in places_of(sites.reference)]
-    places = {number: site for site, number in enumerate(sites.positions.tolist()) if number}
-    if not places:
-        raise InputError("the reference has no residue in the model's columns")
-    first, last = next(iter(places)), next(reversed(places))
-    step = -1 if last < first else 1
-    start = first - step * (counts[places[first]] - 1)
-    letters = {start + step * count: letter for count, letter in enumerate(residues)}
-    found = Reference(np.zeros(sites.count, np.uint8), alphabet, letters, places)
-    for number, site in places.items():
-        found.state[site] = max(alphabet.find(found._spelt(letters[number])), 0)
-    return found if state is None else found._replace(state=state)
