@@ -99,7 +99,7 @@ def measure_more(
     numbers, others = table.ravel(), np.roll(table, 1, axis=1).ravel()
     lengths = np.repeat(np.broadcast_to(num_sweeps, len(chosen)), table.shape[1])
     cuts = blocks(len(numbers), block_size)
-    before = jax.device_put(ensemble.chains)
+    before = jax.tree.map(jnp.asarray, ensemble.chains)
     calls = (
         {
             "key": jax.random.fold_in(key, block),

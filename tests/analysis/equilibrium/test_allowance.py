@@ -48,6 +48,7 @@ def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, monke
 @pytest.mark.parametrize(("effort", "is_reliable"), [(0.99, False), (1, True)])
 def test_a_run_that_is_within_reach_of_a_verdict_goes_on(key, monkeypatch, effort, is_reliable):
     monkeypatch.setattr(procedure, "BUDGET", 300_000)
+    monkeypatch.setattr(procedure, "_FEWEST_STEPS", 100)
     monkeypatch.setattr(procedure, "effective_samples", thinned := lambda x: len(x) / 8)
     monkeypatch.setattr(result, "effective_samples", thinned)
     found = anneal(key, two_modes()[0], config=AnnealingConfig(effort=effort))
