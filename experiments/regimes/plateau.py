@@ -27,17 +27,19 @@ def judge(name: str, k: int, times: list[int], errors: np.ndarray, mixing_time: 
     }
 
 
-def main(size: Size = "cpu", out: Path = RESULTS) -> None:
+def main(size: Size = "cpu", out: Path = RESULTS, short: bool = False) -> None:
+    """With `short`, the papers' model gets 100 chains of 500 sweeps, which a CPU can afford."""
     experiment = Experiment("plateau", size, out)
     data, test = experiment.mnist(side=14)
     k, ages = experiment.pick(
         (10, [10, 32]), (500, [316, 1000, 1778]), (10_000, [1000, 10_000, 31_623])
     )
+    k, ages = (500, [316, 1000]) if short else (k, ages)
     settings = experiment.textbook() | {"method": "rdm", "num_sweeps": k}
-    settings["num_chains"] = experiment.pick(32, 100, 500)
+    settings["num_chains"] = 100 if short else experiment.pick(32, 100, 500)
     run = experiment.train(f"long-rdm-{k}", data, num_updates=ages[-1], mixing=True, **settings)
     times = sorted({1, 2, 5, *(max(1, round(k * x)) for x in (0.02, 0.05, 0.2, 0.5, 1, 2, 5, 10))})
-    count, metrics = experiment.pick(300, 2000, 10_000), run.metrics
+    count, metrics = 1000 if short else experiment.pick(300, 2000, 10_000), run.metrics
     figure, axes = panels(3)
     draw_regime(axes[0], metrics)
     claims, numbers, tables = {}, {}, {}
