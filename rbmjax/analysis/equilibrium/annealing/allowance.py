@@ -18,6 +18,11 @@ class Allowance:
         self._compiled: set[Hashable] = set()
         self._price: float | None = None
 
+    @property
+    def seconds(self) -> float:
+        """That are left."""
+        return self._timer() if self._timer else float("inf")
+
     @contextmanager
     def spending(self, sweeps: float, program: Hashable) -> Iterator[None]:
         """Book the block. The first run of each `program` compiles, and so tells no speed."""

@@ -40,7 +40,9 @@ _LONG = 400  # Steps, from which a quarter of a block runs at a time.
 _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
 _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
-_BEARABLE_VARIANCE = 3.0  # Below it, more steps on a plain mixture are quicker than a product.
+_HURRIED = 20.0  # Seconds, of which trying and compiling products would take half.
+_BEARABLE_VARIANCE = 3.0  # Of a plain mixture, which is then kept without trying them.
+_GOOD_YIELD = 0.75  # Effective samples for each chain. A lesson from such chains can only do harm.
 _EVEN_VARIANCE, _FEWEST_STEPS = 0.15, 36  # Below the former, the steps are cut.
 _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
 _HOPELESS = 1.5  # Nats by which a pilot lags, which more steps would not make up for.
@@ -112,7 +114,8 @@ class Annealing:
             count = min(self._next_round(), self._chains_left(spare)) if rounds else self._round
             ends, trace = self._climb(self._num_steps, count)
             rounds.append(ends)
-            if len(rounds) <= _MOST_LESSONS and self._wants_more(spare):
+            is_poor = effective_samples(ends.log_weights) < _GOOD_YIELD * count
+            if is_poor and len(rounds) <= _MOST_LESSONS and self._wants_more(spare):
                 balance = self._learn(ends, trace, 1 / (1 + len(rounds) / 3))
                 longer = self._steps_for(balance, self._num_steps)
                 if len(rounds) == 1 and longer > 2 * self._num_steps and self._can_afford(longer):
@@ -156,8 +159,7 @@ class Annealing:
 
     def _choose_sketch(self, num_steps: int) -> tuple[Ends, Balance]:
         """Make the plan that of the best pilot. A cheap sketch may try again, with more steps."""
-        if self._left.is_timed and len(self._sketches) > 1:
-            # A clock also counts a product's dearer steps, and the compilation for its shape.
+        if len(self._sketches) > 1 and self._left.seconds < _HURRIED:
             self._plan = Plan(self._sketches[-1], Route.straight(self._model))
             ends, balance = self._pilot(num_steps)
             if balance.remaining * num_steps < _BEARABLE_VARIANCE * _PILOT_STEPS:
@@ -173,8 +175,6 @@ class Annealing:
                 longer = int(min(saving * num_steps, affordable, _LONG - 1))
                 if longer > 2 * num_steps and best[2].remaining > _GOOD_VARIANCE:
                     wins = _is_clearly_better(self._pilot(longer)[1], best[2])
-                is_quicker = 2 * balance.remaining < saving * best[2].remaining and saving > 2
-                wins |= is_quicker and balance.remaining < _BEARABLE_VARIANCE
             if best is None or wins:
                 best = self._plan, ends, balance
             if balance.remaining < _SMALL_VARIANCE:
