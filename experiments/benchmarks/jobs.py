@@ -16,6 +16,7 @@ from experiments.benchmarks.timing import record
 from experiments.harness import public_data
 
 _OF_ANSWERS = "reliable", "log_likelihood", "log_likelihood_error", "effective_samples", "noise"
+_PLANE = "--dims=2", "--target-error=0.013"
 
 
 def clock(checkout: Path, folder: Path, *arguments: object) -> dict:
@@ -40,16 +41,7 @@ def measure(rounds: int) -> None:
     jobs = {
         "evaluate": (model, "--test", test, "--data", train, "--json"),
         "sample": (model, "-n", 5000, "--data", train, "--out", "x.npy", "--json"),
-        "profile": (
-            "low-rank.npz",
-            "--data",
-            "clusters2d",
-            "--dims",
-            2,
-            "--out",
-            "p.npz",
-            "--json",
-        ),
+        "profile": ("low-rank.npz", "--data=clusters2d", "--out=p.npz", "--json", *_PLANE),
         "report": ("run",),
     }
     checkouts = {"this": Path(rbmjax.__file__).parents[1]}
