@@ -258,8 +258,9 @@ def first_state(
         model = init_local_model(model_key, dataset.visible, wiring, **about)
     else:
         # As one program, which compiles in a third of the time of its many operations.
-        start = jax.jit(init_model, static_argnames="num_hidden")
-        model = start(model_key, dataset.visible, count, **about)
+        weights = about.pop("sample_weights")
+        start = jax.jit(partial(init_model, num_hidden=count, **about))
+        model = start(model_key, dataset.visible, sample_weights=weights)
     state = trainer.init(train_key, model)
     if objects.estimator or objects.kernel:
         own = state.estimator.chains if isinstance(state.estimator, Completed) else state.estimator
