@@ -45,7 +45,8 @@ def test_an_rdm_run_on_images_is_measured_replayed_and_reported(rbmjax_command, 
         facts(f"mixing run --max-sweeps 256 {x}") for x in ("--age 1", "--plot mixing.png")
     )
     assert young["exponential_time"]["value"] < 1 < 10 < old["exponential_time"]["value"]
-    assert old["mixing_time"].items() >= {"is_lower_bound": True, "error": None}.items()
+    hurried = facts("mixing run --max-sweeps 32")  # The model needs hundreds.
+    assert hurried["mixing_time"].items() >= {"is_lower_bound": True, "error": None}.items()
 
     spectrum = facts("spectrum run --modes 2 --plot spectrum.png")
     assert spectrum["ages"] == run.ages
