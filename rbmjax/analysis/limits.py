@@ -1,7 +1,8 @@
 """The sizes of a Monte Carlo job: those that suit the device, and those that it cannot do."""
 
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,22 +14,25 @@ from rbmjax.core.memory import require_memory
 from rbmjax.model import RBM
 from rbmjax.tether import SurveyConfig
 
+ConfigT = TypeVar("ConfigT")
+
 _COUNTS = "num_", "max_", "block_size"  # How their names begin.
 _SCALES = "effort", "spacing", "lower", "upper"
 _AT_A_TIME = {"block_size": "the block size", "num_replicas": "the replicas"}
 _WIDEST, _MOST_CELLS = 8, 2**25  # Times the usual block, and its chains times their units.
 
 
-def sized_for_device(kind: type, model: RBM) -> dict[str, Any]:
-    """For a dataclass of settings, the defaults that an accelerator changes. A CPU changes none.
+def config_for(kind: Callable[..., ConfigT], model: RBM, /, **given: Any) -> ConfigT:
+    """A method's settings: the `given` ones, and defaults that grow on an accelerator.
 
     A larger block takes hardly longer there. The effort grows with it, or pilots would use it up.
     """
     if kind not in (AnnealingConfig, SurveyConfig) or not devices.is_accelerated():
-        return {}
+        return kind(**given)
     fitting = _MOST_CELLS // (BLOCK_SIZE * (model.visible_bias.size + model.num_hidden))
     factor = int(np.clip(fitting, 1, _WIDEST))
-    return {"block_size": factor * BLOCK_SIZE, "effort": float(factor)}
+    sizes: dict[str, Any] = {"block_size": factor * BLOCK_SIZE, "effort": float(factor)}
+    return kind(**sizes | given)
 
 
 def check_config(model: RBM, config: Any) -> None:

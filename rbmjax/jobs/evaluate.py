@@ -32,8 +32,7 @@ def evaluate(
     key, subject = keys_of(seed)[0], open_subject(model, age)
     name = methods.resolve(method, "ln Z", subject.model, {}, config)
     warn_of_idle_aids(name, None, data, devices)
-    inputs, held_out = subject.inputs(name, data), subject.load(test)
-    inputs["earlier"] = subject.annealing(data, seed, devices)
+    inputs, held_out = subject.inputs(name, data, seed=seed, devices=devices), subject.load(test)
     with progress_bar(progress) as show, use_devices(devices, local=not across_hosts):
         show("measuring ln Z", None)
         rows = subject.states(held_out)

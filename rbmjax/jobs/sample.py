@@ -83,8 +83,7 @@ def sample(
     given = {what: what for what, value in chosen.items() if value is not None}
     name = methods.resolve(method, "samples", subject.model, given, config)
     warn_of_idle_aids(name, subject.procedure_of(name, config), data, devices)
-    inputs = subject.inputs(name, guide, clamp, directions, num_dims)
-    inputs["earlier"] = subject.annealing(data, seed, devices)
+    inputs = subject.inputs(name, guide, clamp, directions, num_dims, seed=seed, devices=devices)
     with progress_bar(progress) as show, use_devices(devices, local=not across_hosts):
         show(f"sampling by {name}", None)
         inputs |= {"region": region, "on_round": lambda x: show(describe_round(x), None)}

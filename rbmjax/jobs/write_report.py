@@ -9,7 +9,7 @@ import numpy as np
 from rbmjax.analysis import Annealed, AnnealingConfig, Samples, log_partition
 from rbmjax.analysis.equilibrium.plain_annealing import is_long
 from rbmjax.analysis.labels import marginal_free_energies, with_likeliest_labels
-from rbmjax.analysis.limits import check_config, sized_for_device
+from rbmjax.analysis.limits import check_config, config_for
 from rbmjax.analysis.quality.scores import DEFAULT_SAMPLES, tabulate
 from rbmjax.core.errors import InputError
 from rbmjax.core.verdict import Verdict, combine
@@ -63,7 +63,7 @@ def write_report(
     run = run if isinstance(run, Run) else open_run(run)
     path, subject, data = _destination(run, out), open_subject(run), run.data
     model = subject.model
-    usual = SurveyConfig(**sized_for_device(SurveyConfig, model))
+    usual = config_for(SurveyConfig, model)
     check_config(model, config := config or usual)
     sites, count = subject.sites, subject.sites.count
     bare = subject.given(sites.labels[0]).model if sites.labels else model  # For its weights.
@@ -75,7 +75,7 @@ def write_report(
     measured, drawing, size = None, None, _NUM_LONG_SAMPLES
     if not is_long(model):
         sizes = {"num_sweeps": config.num_sweeps, "block_size": config.block_size}
-        drawing = AnnealingConfig(**sized_for_device(AnnealingConfig, model) | sizes)
+        drawing = config_for(AnnealingConfig, model, **sizes)
         size = _NUM_SAMPLES
     drawn = sample(subject, size, config=drawing, seed=seed, progress=progress)
     if not is_long(model) or num_dims or config != usual:

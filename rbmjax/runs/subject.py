@@ -140,12 +140,16 @@ class Subject(NamedTuple):
         clamp: Clamp | DataSource | None = None,
         directions: Directions | None = None,
         num_dims: int | None = None,
+        *,
+        seed: int = 0,
+        devices: Devices = None,
     ) -> dict[str, Any]:
         """What a way to reach equilibrium takes, by name. Nothing else is read."""
         sources: dict[str, Callable[[], Any]] = {
             "data": lambda: self.training_rows(data),
             "clamp": lambda: None if clamp is None else self.load_clamp(clamp),
             "trajectory": self.trajectory,
+            "earlier": lambda: self.annealing(data, seed, devices),
             "procedure": lambda: self.procedure,
             "directions": lambda: self.tether(directions, num_dims)["directions"],
             "num_dims": lambda: self.tether(directions, num_dims)["num_dims"],

@@ -68,7 +68,7 @@ def survey(
         is_stuck = is_settled and not profile.checks.memory <= verdict.MEMORY_TOLERANCE
         is_good = profile.verdict.reliable and profile.checks.noise <= config.target_error
         if budget <= 0 or (is_stuck and probe >= _LONGEST_PROBE * config.num_sweeps):
-            return replace(profile, ensemble=ensemble.on_host())
+            break
 
         # Only after a second round have the windows that matter forgotten their starts.
         options = better_grids(coarse, profile, config, starts.order) if is_settled else ()
@@ -79,11 +79,12 @@ def survey(
             coarse, is_settled = better, False
             continue
         if is_good and is_settled:
-            return replace(profile, ensemble=ensemble.on_host())
+            break
 
         probe, is_settled = probe * (2 if is_stuck else 1), True
         work(*_next_sweeps(profile, config, budget))
         work(_weighty(profile, _PROBED_CHAINS // ensemble.num_replicas), probe)
+    return replace(profile, ensemble=ensemble.on_host())
 
 
 def _new_cells(old: Windows, new: Windows) -> int:

@@ -9,7 +9,7 @@ from jax import Array
 
 from rbmjax.analysis.equilibrium import methods
 from rbmjax.analysis.equilibrium.annealing import Annealed, AnnealingConfig
-from rbmjax.analysis.limits import sized_for_device
+from rbmjax.analysis.limits import config_for
 from rbmjax.core.blocks import blocks
 from rbmjax.core.extended import Extended
 from rbmjax.core.rounding import judge_rounding
@@ -83,7 +83,7 @@ def log_partition(
     """
     name = methods.resolve(method, "ln Z", model, {}, config)
     if methods.METHODS[name].config is AnnealingConfig:
-        usual = AnnealingConfig(**sized_for_device(AnnealingConfig, model))
+        usual = config_for(AnnealingConfig, model)
         config = (config if isinstance(config, AnnealingConfig) else usual).for_log_z()
     found = methods.reach(
         key, model, name, config, data=data, trajectory=trajectory, earlier=earlier

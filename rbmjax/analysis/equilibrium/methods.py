@@ -26,7 +26,7 @@ from rbmjax.analysis.equilibrium.profiles import profile
 from rbmjax.analysis.equilibrium.samples import Samples, complete, replay, run_briefly, sample
 from rbmjax.analysis.equilibrium.static import solve
 from rbmjax.analysis.equilibrium.tempering import TemperingConfig, temper
-from rbmjax.analysis.limits import check_config, check_samples, sized_for_device
+from rbmjax.analysis.limits import check_config, check_samples, config_for
 from rbmjax.core.errors import InputError, require_choice
 from rbmjax.core.rounding import require_range
 from rbmjax.model import RBM
@@ -139,7 +139,7 @@ def reach(key: Array, model: RBM, name: str, config: Any = None, **inputs: Any) 
         raise InputError(f"the method {name} needs {_NEEDED[method.needs]}")
     own = {what: value for what, value in inputs.items() if what in method.inputs}
     if method.config is not None:
-        own["config"] = config or method.config(**sized_for_device(method.config, model))
+        own["config"] = config or config_for(method.config, model)
     return method.reach(key, model, **own)
 
 
@@ -148,7 +148,7 @@ def draw(
 ) -> Samples:
     """Samples by a method, with one of the two `keys` to reach equilibrium and one to draw."""
     method = METHODS[name]
-    config = config or (method.config and method.config(**sized_for_device(method.config, model)))
+    config = config or (method.config and config_for(method.config, model))
     sizes = {x: getattr(config, x) for x in _OF_DRAWS if hasattr(config, x)}
     clamp = inputs.get("clamp")
     check_samples(model, num_samples, 1 if clamp is None else len(clamp.known))

@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 from rbmjax import tether
 from rbmjax.analysis.equilibrium.annealing import Annealed
 from rbmjax.analysis.equilibrium.pilot import set_up
-from rbmjax.analysis.limits import sized_for_device
+from rbmjax.analysis.limits import config_for
 from rbmjax.core.blocks import BLOCK_SIZE
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.core.estimate import Estimate
@@ -65,7 +65,7 @@ def profile(
     reliable 0.5
     """
     data = guiding_rows(model, data)
-    config = config or SurveyConfig(**sized_for_device(SurveyConfig, model))
+    config = config or config_for(SurveyConfig, model)
     pilot_key, survey_key = jax.random.split(key)
     require_positive(beta=beta)
     nearby = model if beta == 1 else at_temperature(model, 1 / beta, typical_mean(model, data))

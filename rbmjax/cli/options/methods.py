@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from rbmjax.analysis.dynamics.short_runs import Dynamics, Procedure, Start
 from rbmjax.analysis.equilibrium.methods import METHODS, Purpose, resolve
-from rbmjax.analysis.limits import sized_for_device
+from rbmjax.analysis.limits import config_for
 from rbmjax.cli.options.effects import excuse, flag, given, refuse
 from rbmjax.model import RBM
 from rbmjax.tether import SurveyConfig
@@ -113,10 +113,10 @@ def choose(method: str, purpose: Purpose, model: RBM, options: dict[str, Any]) -
         idle = {option: True for option, x in settings.items() if x in way.for_samples}
         excuse(f"on {purpose} by {name}: it is for the chains that samples get", **idle)
     own = {x: options[option] for option, x in settings.items() if x in way.settings}
-    return name, way.config and way.config(**sized_for_device(way.config, model) | own)
+    return name, way.config and config_for(way.config, model, **own)
 
 
 def survey_config(work: Work, surveying: Surveying, model: RBM) -> SurveyConfig:
     options = given(work, surveying, dims=None)
     own = {_NAMES.get(name, name): x for name, x in options.items()}
-    return SurveyConfig(**sized_for_device(SurveyConfig, model) | own)
+    return config_for(SurveyConfig, model, **own)
