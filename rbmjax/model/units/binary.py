@@ -6,11 +6,12 @@ from typing import ClassVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jax.scipy.special import entr
 from jax.typing import ArrayLike, DTypeLike
 from scipy.special import logit
 
+from rbmjax.core import lookup
 from rbmjax.core.product import matmul, operand
 from rbmjax.core.stream import with_uniforms
 from rbmjax.model.units.discrete import Discrete
@@ -103,7 +104,9 @@ class Binary(Discrete, HiddenUnits):
 
     def project_columns(self, columns: Array, weights: Array) -> Array:
         """`project`, from (sites, chains) to (hidden, chains)."""
-        return matmul(weights.T, operand(columns, weights))
+        if columns.dtype != STATE_DTYPE or not lookup.pays(columns.shape[1], weights.shape):
+            return _multiply(columns, weights)
+        return lax.platform_dependent(columns, weights, cpu=_look_up, default=_multiply)
 
     def embed_columns(self, columns: Array, dtype: DTypeLike) -> list[Array]:
         return [self.embed(columns, dtype)]
@@ -117,6 +120,14 @@ class Binary(Discrete, HiddenUnits):
     def choose(self, uniforms: Array, means: list[Array]) -> Array:
         """A draw from means in columns, with a uniform for each site."""
         return (uniforms < means[0]).astype(STATE_DTYPE)
+
+
+def _multiply(columns: Array, weights: Array) -> Array:
+    return matmul(weights.T, operand(columns, weights))
+
+
+def _look_up(columns: Array, weights: Array) -> Array:
+    return lookup.add_rows(columns, jnp.stack([jnp.zeros_like(weights), weights], 1)).T
 
 
 def _is_on(uniforms: Array, field: Array) -> Array:

@@ -1,5 +1,6 @@
 """Visible sites that take one of several colours."""
 
+import math
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
@@ -11,12 +12,13 @@ from jax import Array, lax
 from jax.scipy.special import entr
 from jax.typing import ArrayLike, DTypeLike
 
+from rbmjax.core import lookup
 from rbmjax.core.product import matmul
 from rbmjax.core.stream import pick, uniform
 from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, Kind
 
-_FEWEST_LOOKED_UP = 8  # Colours, from which a CPU adds rows of W faster than it multiplies.
+_FEWEST_LOOKED_UP = 8  # Colours, from which looking rows up pays on a CPU at any size.
 
 
 @jax.tree_util.register_static
@@ -45,9 +47,10 @@ class Potts(Discrete, Kind):
 
     def project(self, state: ArrayLike, weights: Array) -> Array:
         """vW, for (sites, *q, hidden) weights."""
-        if self.num_colours < _FEWEST_LOOKED_UP:
+        num_rows = math.prod(np.shape(state)[:-1])
+        if self.num_colours < _FEWEST_LOOKED_UP and not lookup.pays(num_rows, weights.shape):
             return _multiply_one_hot(state, weights)
-        return lax.platform_dependent(state, weights, cpu=_add_rows, default=_multiply_one_hot)
+        return lax.platform_dependent(state, weights, cpu=_look_up, default=_multiply_one_hot)
 
     def all_colours(self, values: np.ndarray) -> np.ndarray:
         """Parameters of shape (sites, *q, ...) as (sites, colours, ...)."""
@@ -127,11 +130,6 @@ def _multiply_one_hot(state: ArrayLike, weights: Array) -> Array:
     return matmul(flat, weights.reshape(count, weights.shape[2]))
 
 
-@jax.jit
-def _add_rows(state: Array, weights: Array) -> Array:
-    def add(total: Array, site: tuple[Array, Array]) -> tuple[Array, None]:
-        rows, colours = site
-        return total + jnp.take(rows, colours, axis=0, mode="clip"), None
-
-    zeros = jnp.zeros((*state.shape[:-1], weights.shape[-1]), weights.dtype)
-    return lax.scan(add, zeros, (weights, jnp.moveaxis(state, -1, 0).astype(jnp.int32)))[0]
+def _look_up(state: Array, weights: Array) -> Array:
+    columns = state.reshape(-1, len(weights)).T.astype(STATE_DTYPE)
+    return lookup.add_rows(columns, weights).reshape(*state.shape[:-1], weights.shape[-1])
