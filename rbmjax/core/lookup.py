@@ -13,16 +13,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from rbmjax.core.product import is_split
+
 _MOST_ROWS = 32  # In the table of one group. Larger tables fall out of the cache.
 _AT_A_TIME = 9  # Groups. With many more, the loop that adds them runs out of registers.
-_FEWEST_CHAINS, _FEWEST_SITES, _FEWEST_INPUTS = 128, 48, 16
+_FEWEST_CHAINS, _FEWEST_SITES, _FEWEST_INPUTS = 256, 48, 16
 _MOST_WEIGHTS = 2**20
 
 
 def pays(num_chains: int, shape: tuple[int, ...]) -> bool:
     """Whether a table for weights of this `shape` stays small, and is used often enough."""
     is_wide = shape[0] >= _FEWEST_SITES and shape[-1] >= _FEWEST_INPUTS
-    return is_wide and num_chains >= _FEWEST_CHAINS and math.prod(shape) <= _MOST_WEIGHTS
+    is_small = math.prod(shape) <= _MOST_WEIGHTS
+    return is_wide and is_small and num_chains >= _FEWEST_CHAINS and not is_split()
 
 
 @jax.jit
@@ -50,9 +53,10 @@ def add_rows(columns: Array, weights: Array) -> Array:
     )
 
     def add(total: Array, turn: tuple[Array, Array]) -> tuple[Array, None]:
-        table, code = lax.collapse(turn[0], 0, 2), turn[1].astype(jnp.int32)
-        for group in range(count):
-            total += _rows(table, code[group] + np.int32(group * tables.shape[2]))
+        table = lax.collapse(turn[0], 0, 2)
+        for group, code in enumerate(lax.split(turn[1].astype(jnp.int32), [1] * count)):
+            numbers = lax.add(code, np.int32(group * tables.shape[2]))
+            total = lax.add(total, _rows(table, numbers))
         return total, None
 
     zeros = jnp.zeros((columns.shape[1], num_inputs), weights.dtype)
@@ -61,4 +65,4 @@ def add_rows(columns: Array, weights: Array) -> Array:
 
 def _rows(table: Array, numbers: Array) -> Array:
     layout = lax.GatherDimensionNumbers((1,), (0,), (0,))
-    return lax.gather(table, numbers[:, None], layout, (1, table.shape[1]), mode="clip")
+    return lax.gather(table, numbers.reshape(-1, 1), layout, (1, table.shape[1]), mode="clip")

@@ -28,6 +28,11 @@ def use_precision(precision: Precision) -> AbstractContextManager[Any]:
     return _precision(precision)
 
 
+def is_split() -> bool:
+    """Whether the caller has asked for products in bfloat16."""
+    return bool(_PARTS[_precision.value])
+
+
 def matmul(left: Array, right: Array) -> Array:
     """A product at full precision. The default on GPUs and TPUs shifts free energies by 0.1 nat.
 

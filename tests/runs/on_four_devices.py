@@ -138,3 +138,13 @@ def test_a_round_of_a_profile_makes_one_transfer(key, transfers):
         ends, _ = measure_more(key, tethered.step, model, ensemble, earlier, every, 5, 8)
     assert isinstance(ends.chains.visible, jax.Array)
     assert transfers == ["device_get"]
+
+
+def test_rows_are_looked_up_without_a_message(key):
+    model = random_model(53, 17)
+    state = gibbs.State(np.zeros((256, 53), np.uint8))
+    with rbmjax.use_devices(4):
+        compiled = gibbs.step.lower(key, model, state).compile()
+        shared = compiled(key, model, state)[1].hidden
+    assert " gather(" in compiled.as_text() and not re.search(COLLECTIVES, compiled.as_text())
+    assert_array_equal(shared, gibbs.step(key, model, state)[1].hidden)

@@ -38,7 +38,7 @@ class Binary(Discrete, HiddenUnits):
         return None
 
     def embed(self, state: ArrayLike, dtype: DTypeLike = jnp.float32) -> Array:
-        return jnp.asarray(state).astype(dtype)
+        return jnp.asarray(state, dtype)
 
     def project(self, state: ArrayLike, weights: Array) -> Array:
         """vW, for (sites, *q, hidden) weights."""
@@ -113,6 +113,10 @@ class Binary(Discrete, HiddenUnits):
 
     def mean_columns(self, fields: list[Array]) -> list[Array]:
         return [self.mean(*fields)]
+
+    def variance_of_columns(self, field: Array) -> Array:
+        """`variance`, for a field of the shape (sites, width, chains)."""
+        return self.variance_at(self.mean(field))
 
     def draw_columns(self, key: Array, fields: list[Array]) -> Array:
         return with_uniforms(key, _is_on, fields[0], axis=0)

@@ -1,6 +1,7 @@
 """Double rectified linear hidden units (Tubiana, Cocco and Monasson, 2019)."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar
 
 import jax
@@ -55,7 +56,10 @@ class DReLU(HiddenUnits):
         return _field_for(self._arrays, mean)
 
     def draw(self, key: Array, field: Array) -> Array:
-        return _draw(key, self._arrays, field)
+        return _draw(key, self._arrays, field, -1)
+
+    def draw_columns(self, key: Array, fields: list[Array]) -> Array:
+        return _draw(key, tuple(x[:, None] for x in self._arrays), fields[0], 0)
 
     def grown(self, count: int) -> "DReLU":
         firsts = [np.ones(count, "float32"), np.zeros(count, "float32")] * 2
@@ -94,10 +98,10 @@ def _moments(arrays: tuple[Array, ...], field: Array) -> tuple[Array, Array]:
     return p * high + q * low, within + p * q * (high - low) ** 2
 
 
-@jax.jit
-def _draw(key: Array, arrays: tuple[Array, ...], field: Array) -> Array:
+@partial(jax.jit, static_argnames="axis")
+def _draw(key: Array, arrays: tuple[Array, ...], field: Array, axis: int) -> Array:
     (x, y), (up, down), (plus, minus) = _halves(arrays, field)
-    side, place = (uniform(k, x.shape).astype(x.dtype) for k in jax.random.split(key))
+    side, place = (uniform(k, x.shape, axis).astype(x.dtype) for k in jax.random.split(key))
     is_positive = side < jax.nn.sigmoid(plus - minus)
     return jnp.where(is_positive, up, down) * half_gaussian.draw(
         place, jnp.where(is_positive, x, y)

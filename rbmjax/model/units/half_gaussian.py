@@ -13,6 +13,7 @@ from jax.scipy.special import erfc, ndtri
 
 _FAR, _VERY_FAR = 3.0, 8.0
 _DEPTHS = {4: 16, 8: 64}  # Of the fraction, by the bytes of a number.
+_DEPTH_VERY_FAR = 8
 
 
 @jax.custom_jvp
@@ -45,16 +46,16 @@ def draw(uniforms: Array, x: Array) -> Array:
     near, far = jnp.minimum(x, _VERY_FAR), jnp.maximum(x, _VERY_FAR)
     inverted = -ndtri(uniforms * erfc(near / math.sqrt(2)) / 2) - near
     # Far out, minus the logarithm of that share is quadratic in u to a part in a million.
-    first, second = _fraction(far)
+    first, second = _fraction(far, _DEPTH_VERY_FAR)
     slope, bend, depth = far + first, 1 - first * (second - first), -2 * jnp.log(uniforms)
     solved = depth / (jnp.sqrt(slope**2 + bend * depth) + slope)
     return jnp.maximum(jnp.where(x < _VERY_FAR, inverted, solved), 0)
 
 
-def _fraction(x: Array) -> tuple[Array, Array]:
+def _fraction(x: Array, depth: int | None = None) -> tuple[Array, Array]:
     """Its tails from the first and from the second term on. The first is the mean."""
     step, upper, lower = 1 / x**2, jnp.ones_like(x), jnp.ones_like(x)
-    for term in range(_DEPTHS[x.dtype.itemsize], 2, -1):
+    for term in range(depth or _DEPTHS[x.dtype.itemsize], 2, -1):
         upper, lower = upper + term * step * lower, upper
     second = 2 * lower / (x * upper)
     return 1 / (x + second), second

@@ -14,7 +14,7 @@ from jax.typing import ArrayLike, DTypeLike
 
 from rbmjax.core import lookup
 from rbmjax.core.product import matmul
-from rbmjax.core.stream import pick, uniform
+from rbmjax.core.stream import compute_together, pick, uniform
 from rbmjax.model.units.discrete import Discrete
 from rbmjax.model.units.kind import STATE_DTYPE, Kind
 
@@ -106,20 +106,42 @@ class Potts(Discrete, Kind):
         scale = 1 / reduce(jnp.add, weights)
         return [scale * weight for weight in weights]
 
+    def variance_of_columns(self, field: Array) -> Array:
+        mean = jax.nn.softmax(field, 1)
+        return mean * (1 - mean)
+
     def draw_columns(self, key: Array, fields: list[Array]) -> Array:
         return self.choose(uniform(key, fields[0].shape, axis=0), _colour_weights(fields))
 
     def choose(self, uniforms: Array, means: list[Array]) -> Array:
         """A draw from means in columns, with a uniform for each site. They need not sum to one."""
-        *cumulative, total = accumulate(means)
-        mark = uniforms * total
-        return reduce(jnp.add, [(x < mark).astype(jnp.int32) for x in cumulative]).astype(
-            STATE_DTYPE
-        )
+        return _first_above(uniforms, list(accumulate(means)))
+
+    def choose_and_average(
+        self, uniforms: Array, field: Array, values: Array
+    ) -> tuple[Array, Array]:
+        """One site's draw from its (q, chains) field, and the means of (n, q) `values`."""
+        count = self.num_colours
+        (largest,) = compute_together((_largest(list(field)),))  # Once, not for each colour.
+        triangle = np.tril(np.ones((count, count), field.dtype))
+        sums = matmul(jnp.concatenate([triangle, values]), jnp.exp(field - largest))
+        (colour,) = compute_together((_first_above(uniforms, list(sums[:count])),))
+        return colour, sums[count:] / sums[count - 1]
+
+
+def _first_above(uniforms: Array, cumulative: list[Array]) -> Array:
+    mark = uniforms * cumulative[-1]
+    below = [(x < mark).astype(jnp.int32) for x in cumulative[:-1]]
+    return reduce(jnp.add, below).astype(STATE_DTYPE)
+
+
+def _largest(fields: list[Array]) -> Array:
+    """`maximum` would spend further instructions on passing a NaN along, as `exp` does anyway."""
+    return reduce(lambda a, b: jnp.where(a > b, a, b), fields)
 
 
 def _colour_weights(fields: list[Array]) -> list[Array]:
-    largest = reduce(jnp.maximum, fields)
+    largest = _largest(fields)
     return [jnp.exp(field - largest) for field in fields]
 
 

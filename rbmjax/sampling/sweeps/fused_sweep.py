@@ -28,8 +28,8 @@ def sweep(
     stiffness: Array,
 ) -> held.Swept:
     """The law and the force are those of `site_sweep.sweep`."""
-    gain, squares = held.response(units, layer, hidden, stiffness), held.squares(layer.directions)
     sites, count = layer.given(hidden), gap.shape[1]
+    gain, squares = held.response(units, layer, sites, stiffness), held.squares(layer.directions)
     noise = uniform(key, sites.values.shape, axis=0)
 
     def padded(array: Array) -> Array:
@@ -53,14 +53,8 @@ def _differentiate(units: DiscreteUnits, primals: Any, tangents: Any) -> Any:
 
     def scan(shared: tuple[Array, ...], own: tuple[Array, ...]) -> tuple[Array, ...]:
         (bias, directions, shares, stiffness), (values, gap, gain, inputs, noise) = shared, own
-
-        def visit(rows: site_sweep.Rows, turn: Any) -> tuple[site_sweep.Rows, Array]:
-            site, uniforms, share = turn
-            pulls = list(share[:, None] * gain)
-            return site_sweep.redraw(units, site, uniforms, pulls, stiffness, rows)
-
-        turns = held.Sites(inputs, bias, directions, values), noise, shares
-        rows, new = lax.scan(visit, (list(gap), list(gap)), turns)
+        sites, rows = held.Sites(inputs, bias, directions, values), (list(gap), list(gap))
+        rows, new = site_sweep.visit_all(units, sites, noise, shares, gain, stiffness, rows)
         return new, *map(jnp.stack, rows)
 
     # The values are the kernel's own, since `vmap` expects its axis where that has put it.
@@ -92,8 +86,9 @@ def _launch(
 class _Row:
     """``reference.at[number]``, with the two indices joined into the one that Triton can take."""
 
-    def __init__(self, reference: Any, number: Array) -> None:
-        self._reference, self._number, self.shape = reference, number, reference.shape[1:]
+    def __init__(self, reference: Any, number: Array | int) -> None:
+        self._reference, self._number = reference, number
+        self.shape, self.dtype = reference.shape[1:], reference.dtype
 
     def __getitem__(self, index: tuple[Any, ...]) -> Any:
         return self._reference[self._number, *index]
@@ -102,16 +97,22 @@ class _Row:
 def _kernel(units: DiscreteUnits, *references: Any) -> None:
     bias, directions, shares, stiffness, values, gap, gain, inputs, noise = references[:-3]
     new_values, new_gap, tally = references[-3:]
-    dims = range(gap.shape[0])
+    dims, count = range(gap.shape[0]), values.shape[0]
     gains, gaps = [gain[k] for k in dims], [gap[k] for k in dims]
 
-    def visit(i: Array, rows: site_sweep.Rows) -> site_sweep.Rows:
+    def site(i: Array | int) -> held.Sites:
         own: list[Any] = [_Row(x, i) for x in (inputs, bias, directions)]
-        site = held.Sites(own[0], own[1], own[2], values[i])
+        return held.Sites(own[0], own[1], own[2], values[i])
+
+    def visit(i: Array, rows: held.Rows) -> held.Rows:
         pulls = [shares[i, k] * gains[k] for k in dims]
-        rows, new_values[i] = site_sweep.redraw(units, site, noise[i], pulls, stiffness, rows)
+        following = site(jnp.where(i + 1 < count, i + 1, 0)).own(units)
+        rows, new_values[i] = site_sweep.redraw(
+            units, site(i), following, noise[i], pulls, stiffness, rows
+        )
         return rows
 
-    gaps, tallies = lax.fori_loop(0, values.shape[0], visit, (gaps, gaps))
+    first = site(0).own(units)
+    gaps, tallies = lax.fori_loop(0, count, visit, (list(map(jnp.add, gaps, first)), gaps))
     for k in dims:
-        new_gap[k], tally[k] = gaps[k], tallies[k]
+        new_gap[k], tally[k] = gaps[k] - first[k], tallies[k]

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from rbmjax.core.product import matmul, operand
 from rbmjax.core.stream import key_words
 from rbmjax.model.units import DiscreteUnits
 
 _PROBED = 32  # Sites.
+
+Rows = tuple[list[Array], list[Array]]  # The gap and the tally of the force, dim by dim.
 
 
 class Sites(NamedTuple):
@@ -37,6 +39,10 @@ class Sites(NamedTuple):
             reduce(jnp.add, (self.directions[..., k, c, :] * x for c, x in enumerate(embedded)))
             for k in dims
         ]
+
+    def own(self, units: DiscreteUnits) -> list[Array]:
+        """What each site now adds to m, dim by dim."""
+        return self.along(units.embed_columns(self.values, self.directions.dtype))
 
 
 class Layer(NamedTuple):
@@ -65,30 +71,30 @@ class Swept(NamedTuple):
 def conditional_mean(
     units: DiscreteUnits, sites: Sites, gap: Sequence[Array], stiffness: Array
 ) -> list[Array]:
-    """The mean of each site given h and all other sites.
+    """The mean of each site given h and all other sites, which leave this `gap` without it.
 
-    The tether's field on it is Σ α U (r₀ − U/2), where r₀ is the gap without the site.
+    The tether's field on it is Σ α U (gap − U/2).
     """
     fields = sites.fields()
-    for k, own in enumerate(sites.along(units.embed_columns(sites.values, stiffness.dtype))):
+    for k, without in enumerate(gap):
         for c in range(len(fields)):
             direction = sites.directions[..., k, c, :]
-            fields[c] += stiffness[k] * direction * (gap[k] + own - direction / 2)
+            fields[c] += stiffness[k] * direction * (without - direction / 2)
     return units.mean_columns(fields)
 
 
-def response(units: DiscreteUnits, layer: Layer, hidden: Array | None, stiffness: Array) -> Array:
+def response(units: DiscreteUnits, layer: Layer, first: Sites, stiffness: Array) -> Array:
     """About αs², where s² is the variance of the untethered m given h: (dims, chains).
 
     Σ U E[v | the rest] moves with the gap as αs² r. It scales a term of zero mean, so an error in
-    it costs some cancellation and no exactness. The first sites stand for all, and the covariance
-    of colours is left out.
+    it costs some cancellation and no exactness. Some of the `first` sites stand for all, and the
+    covariance of colours is left out.
     """
-    probed = layer.given(hidden, slice(_PROBED))
-    variances = [mean * (1 - mean) for mean in units.mean_columns(probed.fields())]
-    weights = jnp.moveaxis(probed.directions**2, 0, -1).reshape(len(stiffness), -1)
+    probed = Sites(*(array[:_PROBED] for array in first))
+    variances = units.variance_of_columns(probed.hidden_input + probed.bias)
+    weights = jnp.moveaxis(probed.directions**2, 1, 0).reshape(len(stiffness), -1)
     scale = stiffness * squares(layer.directions).sum(0) / squares(probed.directions).sum(0)
-    return scale[:, None] * matmul(weights, jnp.concatenate(variances))
+    return scale[:, None] * matmul(weights, lax.collapse(variances, 0, 2))
 
 
 def squares(directions: Array) -> Array:
