@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from rbmjax.tether import slopes
 from rbmjax.tether.measure import Measurement
 from rbmjax.tether.potential import Fit
 from rbmjax.tether.verdict import Checks, memory, misplaced_mass
@@ -31,16 +32,19 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
     subsets /= subsets.sum(1, keepdims=True)
     force, offset, squared = (np.tensordot(subsets, x, 1) for x in measurement[:3])
     variance = np.maximum(squared - offset**2, 1e-6 / windows.stiffness)
-    slope = 1 - windows.stiffness * variance
-    solved, misfit = fit.solve(force, slope)
-    restricted = log_softmax(np.where(inside, solved, -np.inf), axis=1)
-    log_probability, probability = restricted[0], np.exp(restricted[0])
 
     def scatter(values: np.ndarray) -> np.ndarray:
         """Scaled up to the size of the error, so that a mode at −6 ± 5 nats counts as uncertain."""
         return np.sqrt(count - 1) * (values[3:] - values[0])
 
-    flow = _flow(fit, log_probability, scatter(solved))
+    measured = 1 - windows.stiffness * variance
+    slope = slopes.blend(windows, force, measured, (scatter(measured) ** 2).mean(0))
+    solved, misfit = fit.solve(force, slope)
+    restricted = log_softmax(np.where(inside, solved, -np.inf), axis=1)
+    log_probability, probability = restricted[0], np.exp(restricted[0])
+
+    flows = _flows(fit, log_probability, scatter(solved))
+    flow = np.sqrt((flows**2).mean(0))
     influence = (fit.onto_windows(flow) * windows.stiffness * windows.spacing) ** 2
     # A wide bridge spreads its flow over many edges, of which none would matter alone.
     matters = flow > min(_MATTERS, flow.max(initial=0) / 3)
@@ -70,9 +74,15 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
     )
     # A window's own scatter is known only roughly, and choosing by it would flatter the errors.
     sweeps = np.maximum(measurement.num_sweeps, 1)[:, None]
-    noise = fit.onto_windows(np.mean(fit.ends(sweeps * measurement.force.var(0)), 0)) / sweeps
+    of_force, of_slope = (
+        fit.onto_windows(np.mean(fit.ends(sweeps * (scatter(x) ** 2).mean(0)), 0)) / sweeps
+        for x in (force, slope)
+    )
+    # The slope of a window enters its two edges with opposite signs, so it counts at corners.
+    turning = (fit.across_windows(flows) ** 2).mean(0)
+    of_slope *= turning * (windows.stiffness * windows.spacing**2 / 12) ** 2
     sharpness = (windows.stiffness[fit.axis] * edge_variance)[matters].max(initial=0)
-    noise_share = (influence * noise).sum(1)
+    noise_share = count * (influence * of_force + of_slope).sum(1)
     return Examination(
         log_probability, restricted[3:], checks, noise_share, spill, float(sharpness)
     )
@@ -92,7 +102,7 @@ def _typical_error(log_probability: np.ndarray, deviations: np.ndarray) -> float
     return float(np.sqrt(np.mean([misplaced_mass(log_probability, x) ** 2 for x in deviations])))
 
 
-def _flow(fit: Fit, log_probability: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+def _flows(fit: Fit, log_probability: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     """The mass that a nat of error on each edge moves, between the parts that the replicas split.
 
     It is largest on the bridges, which all of the ratio between two modes has to pass.
@@ -102,5 +112,4 @@ def _flow(fit: Fit, log_probability: np.ndarray, deviations: np.ndarray) -> np.n
     def centered(values: np.ndarray) -> np.ndarray:
         return values - (probability * values).sum(1, keepdims=True)
 
-    flows = fit.flow(probability * centered(centered(deviations) > 0))
-    return np.asarray(np.sqrt((flows**2).mean(0)))
+    return fit.flow(probability * centered(centered(deviations) > 0))

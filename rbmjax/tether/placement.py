@@ -12,6 +12,8 @@ from rbmjax.tether.kernel import TetherError
 from rbmjax.tether.measure import Ensemble, Measurement
 from rbmjax.tether.windows import Windows
 
+_NUM_CANDIDATES = 64  # Few, so that a mode with hardly any of the states is seldom among them.
+
 
 class Starts(NamedTuple):
     """States from which chains may begin. Each is a kernel state with a leading batch axis."""
@@ -24,14 +26,17 @@ class Starts(NamedTuple):
 def start(directions: np.ndarray, windows: Windows, starts: Starts, num_replicas: int) -> Ensemble:
     """Half the replicas start near their windows. Each other one starts all from a single state.
 
-    Those states are noise and far-flung typical ones. A chain that cannot leave its first mode
-    then biases a whole replica one way, where scattered starts would average the bias out of sight.
+    Those states are noise, and typical ones that lie far apart along the directions or across them.
+    A chain that cannot leave its first mode then biases a whole replica one way, where scattered
+    starts would average the bias out of sight.
     """
     _check_memory(windows, num_replicas, starts.typical)
     num_near = -(-num_replicas // 2)
     ranks = np.arange(num_near) % len(starts.order) + 1
     nearest = KDTree(starts.order).query(windows.centers, k=ranks)[1]
-    far = _far_flung(starts.order, num_replicas - num_near - 1)
+    num_far = num_replicas - num_near - 1
+    far = _far_flung(starts.order, num_far - num_far // 3)
+    far += _unlike(starts.typical, far, num_far // 3)
     chains = [
         take(starts.typical, nearest.T.ravel()),
         take(starts.typical, np.repeat(far, windows.num_windows)),
@@ -74,3 +79,21 @@ def _far_flung(points: np.ndarray, count: int) -> list[int]:
         chosen.append(int(distance.argmax()))
         distance = np.minimum(distance, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return chosen
+
+
+def _unlike(states: Any, chosen: list[int], count: int) -> list[int]:
+    """States that each differ the most from those `chosen` and from those before."""
+    leaves = [np.asarray(leaf) for leaf in jax.tree.leaves(states)]
+    candidates = np.linspace(0, len(leaves[0]) - 1, _NUM_CANDIDATES).astype(int)
+
+    def apart(number: int) -> np.ndarray:
+        gaps = [
+            (x[candidates] - x[number]) ** 2 if x.dtype.kind == "f" else x[candidates] != x[number]
+            for x in leaves
+        ]
+        return np.sum([gap.reshape(len(gap), -1).sum(1) for gap in gaps], 0)
+
+    found: list[int] = []
+    for _ in range(count):
+        found.append(int(candidates[np.min([apart(x) for x in chosen + found], 0).argmax()]))
+    return found

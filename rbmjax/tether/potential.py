@@ -106,3 +106,10 @@ class Fit:
         for end in (self.lower, self.upper):
             total[end, self.axis] += of_edges / 2
         return total
+
+    def across_windows(self, of_edges: np.ndarray) -> np.ndarray:
+        """(sets, windows, dims): the value on the edge above each window, less that below."""
+        total = np.zeros((len(of_edges), *self.windows.cells.shape))
+        total[:, self.lower, self.axis] += of_edges
+        total[:, self.upper, self.axis] -= of_edges
+        return total

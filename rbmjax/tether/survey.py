@@ -20,6 +20,7 @@ from rbmjax.tether.windows import Windows, refine
 
 _LATER_SWEEPS = 5  # For `FIRST_SWEEPS`, in a window whose chains come from one next to it.
 _PROBED_CHAINS = 512
+_FAR = 1.4  # Times the target error, which a round is not likely to make up.
 _LONGEST_PROBE = 8  # Times the first.
 
 
@@ -55,7 +56,7 @@ def survey(
         measurement = more if counts else measurement
         budget -= float(np.mean(num_sweeps)) * max(len(chosen) * ensemble.num_replicas, size)
 
-    probe, is_settled, settling = config.num_sweeps, False, FIRST_SWEEPS
+    probe, is_settled, is_probed, settling = config.num_sweeps, False, False, FIRST_SWEEPS
     while True:
         fresh = np.flatnonzero(measurement.num_sweeps == 0)
         if len(fresh) > 0:
@@ -78,12 +79,19 @@ def survey(
             ensemble, measurement = move(ensemble, measurement, refine(better))
             coarse, is_settled = better, False
             continue
-        if is_good and is_settled:
+        if is_good and is_settled and is_probed:
             break
 
-        probe, is_settled = probe * (2 if is_stuck else 1), True
-        work(*_next_sweeps(profile, config, budget))
-        work(_weighty(profile, _PROBED_CHAINS // ensemble.num_replicas), probe)
+        probe, earlier = probe * (2 if is_stuck else 1), measurement
+        if not (is_good and is_settled):
+            work(*_next_sweeps(profile, config, budget))
+        # A probe that has passed stands until the work may be about to end.
+        is_far = profile.checks.noise > _FAR * config.target_error and budget > 0
+        is_probed, is_settled = is_stuck or not (is_settled and is_far), True
+        if is_probed:
+            work(_weighty(profile, _PROBED_CHAINS // ensemble.num_replicas), probe)
+        else:
+            measurement = measurement._replace(moved=earlier.moved, apart=earlier.apart)
     return replace(profile, ensemble=ensemble.on_host())
 
 
