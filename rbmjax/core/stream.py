@@ -21,10 +21,12 @@ _KEY_STEPS = np.uint32(0x9E3779B9), np.uint32(0xBB67AE85)
 
 def philox(key: Words, counter: Words) -> Words:
     """The block function: two key words and four counter words give four random words."""
-    (k0, k1), (x0, x1, x2, x3), (m0, m1) = key, counter, _MULTIPLIERS
+    (k0, k1), (x0, x1, x2, x3), (m0, m1) = key, jnp.broadcast_arrays(*counter), _MULTIPLIERS
+    xor = lax.bitwise_xor  # Operators take several times as long to trace as these functions.
     for _ in range(10):
-        x0, x1, x2, x3 = _high(m1, x2) ^ x1 ^ k0, m1 * x2, _high(m0, x0) ^ x3 ^ k1, m0 * x0
-        k0, k1 = k0 + _KEY_STEPS[0], k1 + _KEY_STEPS[1]
+        first, third = xor(xor(_high(m1, x2), x1), k0), xor(xor(_high(m0, x0), x3), k1)
+        x0, x1, x2, x3 = first, lax.mul(m1, x2), third, lax.mul(m0, x0)
+        k0, k1 = lax.add(k0, _KEY_STEPS[0]), lax.add(k1, _KEY_STEPS[1])
     return x0, x1, x2, x3
 
 
@@ -93,7 +95,8 @@ def pick(uniforms: Array, log_weights: Array) -> Array:
 def _high(factor: np.uint32, word: Array) -> Array:
     """The upper half of the product. In jax 0.10, `lax.mulhi` cannot be split among devices."""
     with jax.enable_x64(True):
-        return ((word.astype(jnp.uint64) * np.uint64(factor)) >> 32).astype(jnp.uint32)
+        product = lax.mul(lax.convert_element_type(word, np.uint64), np.uint64(factor))
+        return lax.convert_element_type(lax.shift_right_logical(product, np.uint64(32)), np.uint32)
 
 
 @partial(jax.jit, static_argnames="shape")
@@ -131,4 +134,9 @@ def _pass_tangents(primals: tuple[Words], tangents: tuple[Words]) -> tuple[Words
 
 def host_generator(key: Array) -> np.random.Generator:
     """A NumPy generator seeded by `key`, for draws that need 64 bits."""
-    return np.random.default_rng(np.asarray(jax.random.bits(key, (4,), "uint32")))
+    return np.random.default_rng(np.asarray(_seed_words(key)))
+
+
+@jax.jit
+def _seed_words(key: Array) -> Array:
+    return jax.random.bits(key, (4,), "uint32")

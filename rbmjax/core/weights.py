@@ -29,3 +29,13 @@ def systematic(rng: np.random.Generator, weights: np.ndarray, count: int) -> np.
     cumulative = np.cumsum(weights, dtype=np.float64)
     marks = (rng.random() + np.arange(count)) / count * cumulative[-1]
     return rng.permutation(np.searchsorted(cumulative, marks, side="right"))
+
+
+def weights_without(
+    weights: np.ndarray | None, count: int, held_out: np.ndarray | None
+) -> np.ndarray | None:
+    """Of `count` rows, with none for those in the mask. None stands for equal ones."""
+    weights = None if weights is None else check_weights(weights, count)
+    if held_out is None:
+        return weights
+    return check_weights((1 / count if weights is None else weights) * ~held_out, count)

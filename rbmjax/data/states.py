@@ -7,6 +7,7 @@ import numpy as np
 
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.format import Matrix
+from rbmjax.model.states import are_among
 
 _LARGEST, _MOST_ROUNDING = 1e30, 1e-3  # The latter in deviations of a column.
 
@@ -58,14 +59,14 @@ def to_states(
             notes.append(f"1 where above {threshold:g} of the white {white}")
             values = values > threshold * white
     elif num_colours > 2:
-        wrong = ~np.isin(values, np.arange(num_colours))
+        wrong = ~are_among(values, 0, num_colours - 1)
         refuse(wrong, f"holds {{:g}}, not a colour from 0 to {num_colours - 1}")
     else:
         if values.max() == 2 and np.isin(values, (0, 1, 2)).all():
             advice = "for genotypes 0/1/2, or a third allele, pass --colours 3"
             refuse(values == 2, f"holds 2, which is not binary: {advice}")
         refuse(
-            ~np.isin(values, (-1, 0, 1)),
+            ~are_among(values, -1, 1),
             "holds {:g}, which is not binary (0/1 or ±1): pass --threshold for grey levels, "
             "--visible-units gaussian for real numbers, --colours for categories, or "
             "--skip-rows and --skip-columns for a table's labels",

@@ -149,8 +149,9 @@ def train(
     asked, config = config, replace(config, **choice.settings)
 
     resolved, held_out = preparation.resolve_method(config, objects), training.held_out(config)
+    model = preparation.first_model(config, training, objects, held_out)
     trainer = preparation.make_trainer(config, training, resolved, objects, held_out, devices)
-    state = preparation.first_state(config, training, trainer, objects)
+    state = preparation.first_state(config, training, trainer, objects, model)
     sites = training.dataset.sites or Sites(training.num_sites)
     test_rows = None if test is None else load_for(state.model.units, sites, test).visible
     usual_sweeps = resolved.settings.get("num_sweeps") or 1  # Unless the estimator logs its own.

@@ -7,6 +7,7 @@ visible units, and the number of colours for Potts units.
 from dataclasses import dataclass, replace
 
 import chex
+import jax
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Shaped
@@ -106,6 +107,7 @@ def hidden_mean(model: RBM, visible: Shaped[Array, "*batch visible"]) -> Float[A
     return model.hidden_units.mean(hidden_field(model, visible))
 
 
+@jax.jit
 def resting_mean(model: RBM) -> Float[Array, "hidden"]:
     """The mean of each hidden unit in no field, towards which estimates of means are smoothed."""
     return model.hidden_units.mean(jnp.zeros_like(model.hidden_bias))

@@ -1,6 +1,7 @@
 """Group states by k-means on their leading principal components."""
 
 import warnings
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ class Clusters:
     def partition(self, count: int = NUM_CELLS) -> Cells:
         """Up to `count` cells that follow the states closely, whether clustered or not."""
         if count not in self._partitions:
-            self._partitions[count] = Cells(self._axes, _k_means(self._points, count, seed=0))
+            self._partitions[count] = Cells(self._axes, _k_means(self._points, count, [0])[0])
         return self._partitions[count]
 
     @cached_property
@@ -66,7 +67,7 @@ class Clusters:
         axes, points = self._axes[:_CLUSTER_DIMS], self._points[:, :_CLUSTER_DIMS]
         found = []
         for count in range(2, _MOST_CLUSTERS + 1):
-            tries = (_k_means(points, count, seed) for seed in range(_RESTARTS))
+            tries = _k_means(points, count, range(_RESTARTS))
             centers = min(tries, key=lambda centers: (cdist(points, centers).min(1) ** 2).sum())
             distance = np.sort(cdist(points, centers), axis=1)
             silhouette = np.mean(1 - distance[:, 0] / distance[:, 1]) if len(centers) > 1 else 0.0
@@ -99,8 +100,9 @@ def partition(embedded: ArrayLike, count: int) -> Cells:
     return find_clusters(embedded).partition(count)
 
 
-def _k_means(points: np.ndarray, count: int, seed: int) -> np.ndarray:
-    count = min(count, len(np.unique(points.round(3), axis=0)))
+def _k_means(points: np.ndarray, count: int, seeds: Iterable[int]) -> list[np.ndarray]:
+    """The centres from each seed."""
+    count = min(count, len({row.tobytes() for row in points.round(3) + 0.0}))  # No minus zero.
     with warnings.catch_warnings(action="ignore"):  # Of empty cells, which are dropped.
-        centers, labels = kmeans2(points, count, minit="++", rng=seed)
-    return centers[np.unique(labels)]
+        found = [kmeans2(points, count, minit="++", rng=seed) for seed in seeds]
+    return [centers[np.unique(labels)] for centers, labels in found]

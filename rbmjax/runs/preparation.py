@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from rbmjax.core.devices import Devices
 from rbmjax.core.errors import InputError
 from rbmjax.core.memory import require_memory
-from rbmjax.core.weights import check_weights
+from rbmjax.core.weights import check_weights, weights_without
 from rbmjax.data import Dataset, DataSource, Sites
 from rbmjax.data.missing import Missing
 from rbmjax.data.options import VisibleUnits
@@ -241,28 +242,49 @@ def make_trainer(
     )
 
 
+def first_model(
+    config: TrainConfig,
+    training: TrainingData,
+    objects: Objects,
+    held_out: np.ndarray | None = None,
+) -> RBM:
+    """While a fresh one compiles, another thread finds the clusters that the trainer will need."""
+    if (initial := objects.initial) is None:
+        with ThreadPoolExecutor(1) as pool:
+            clusters = pool.submit(lambda: training.clusters)
+            model = _fresh_model(config, training, held_out)
+            clusters.result()
+        return model
+    if initial.hidden_units.name != config.kind.name:
+        kinds = initial.hidden_units.name, config.kind.name
+        raise InputError("the initial model has {} hidden units, not {}".format(*kinds))
+    initial, key = initial if config.is_local else as_dense(initial), keys_of(config.seed)[0]
+    return widen(key, initial, training.dataset, training.components.mean, config.num_hidden)
+
+
 def first_state(
-    config: TrainConfig, training: TrainingData, trainer: Trainer, objects: Objects
+    config: TrainConfig,
+    training: TrainingData,
+    trainer: Trainer,
+    objects: Objects,
+    model: RBM | None = None,
 ) -> TrainState:
-    model_key, train_key = keys_of(config.seed)
-    dataset, count = training.dataset, config.num_hidden
-    about: dict[str, Any] = {"sample_weights": trainer.data.sample_weights, "units": dataset.units}
-    about["hidden_units"] = config.kind
-    if (initial := objects.initial) is not None:
-        if initial.hidden_units.name != config.kind.name:
-            kinds = initial.hidden_units.name, config.kind.name
-            raise InputError("the initial model has {} hidden units, not {}".format(*kinds))
-        initial = initial if config.is_local else as_dense(initial)
-        model = widen(model_key, initial, dataset, training.components.mean, count)
-    elif (wiring := wiring_of(config, training, None)) is not None:
-        model = init_local_model(model_key, dataset.visible, wiring, **about)
-    else:
-        # As one program, which compiles in a third of the time of its many operations.
-        weights = about.pop("sample_weights")
-        start = jax.jit(partial(init_model, num_hidden=count, **about))
-        model = start(model_key, dataset.visible, sample_weights=weights)
-    state = trainer.init(train_key, model)
+    """From the `first_model`, unless that is given."""
+    model = model or first_model(config, training, objects)
+    _, key = keys_of(config.seed)
+    state = trainer.init(key, model)
     if objects.estimator or objects.kernel:
         own = state.estimator.chains if isinstance(state.estimator, Completed) else state.estimator
         check_estimator(trainer.estimator, model, own, training.rows[: config.batch_size])
     return state
+
+
+def _fresh_model(config: TrainConfig, training: TrainingData, held_out: np.ndarray | None) -> RBM:
+    (key, _), dataset = keys_of(config.seed), training.dataset
+    weights = weights_without(dataset.weights, len(dataset.visible), held_out)
+    kinds: dict[str, Any] = {"units": dataset.units, "hidden_units": config.kind}
+    if (wiring := wiring_of(config, training, None)) is not None:
+        return init_local_model(key, dataset.visible, wiring, sample_weights=weights, **kinds)
+    # As one program, which compiles in a third of the time of its many operations.
+    start = jax.jit(partial(init_model, num_hidden=config.num_hidden, **kinds))
+    return start(key, dataset.visible, sample_weights=weights)

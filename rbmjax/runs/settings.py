@@ -136,6 +136,11 @@ def keys_of(seed: int) -> jax.Array:
     """The keys of a job's two stages."""
     if not 0 <= seed < 2**32:  # JAX would drop the higher bits, unless float64 is switched on.
         raise InputError(f"a seed is an integer from 0 to {2**32 - 1}, not {seed}")
+    return _two_keys(np.uint32(seed))
+
+
+@jax.jit
+def _two_keys(seed: np.uint32) -> jax.Array:
     return jax.random.split(jax.random.key(seed))
 
 

@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from rbmjax.core.devices import Devices, gather, make_mesh, on_mesh, replicate, split
 from rbmjax.core.errors import require_positive
-from rbmjax.core.weights import check_weights
+from rbmjax.core.weights import weights_without
 from rbmjax.model import RBM
 from rbmjax.model.states import check_states
 from rbmjax.model.units import STATE_DTYPE
@@ -75,11 +75,9 @@ class Trainer:
         debias: bool = False,
     ) -> None:
         require_positive(batch_size=batch_size)
-        weights = None if sample_weights is None else check_weights(sample_weights, len(data))
-        self._all_weights = weights
-        if held_out is not None:
-            self._all_weights = np.full(len(data), 1 / len(data)) if weights is None else weights
-            weights = check_weights(self._all_weights * ~held_out, len(data))
+        weights = weights_without(sample_weights, len(data), held_out)
+        nobody = None if held_out is None else np.zeros(len(data), bool)
+        self._all_weights = weights_without(sample_weights, len(data), nobody)
         self.estimator, self.optimizer, self._averaging = estimator, optimizer, averaging
         debias = debias and (weights is not None or len(data) > batch_size)
         self.update = make_update(estimator, optimizer, batch_size, centered, averaging, debias)

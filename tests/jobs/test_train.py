@@ -1,5 +1,6 @@
 import shutil
 import sys
+import threading
 
 import jax
 import numpy as np
@@ -133,10 +134,12 @@ def test_the_components_and_clusters_of_the_data_are_found_once(rows, options):
                 calls.append(watched[frame.f_code])
 
     sys.setprofile(note)
+    threading.setprofile(note)
     try:
         rbmjax.train(rows, **SMALL | options)
     finally:
         sys.setprofile(None)
+        threading.setprofile(None)
     assert sorted(calls) == ["clusters", "components"]
 
 

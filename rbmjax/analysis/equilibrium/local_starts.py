@@ -7,8 +7,8 @@ wrong haplotypes. So chains start from two unrelated guesses that heed the obser
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import Array, lax
-from scipy.ndimage import convolve1d
 
 from rbmjax.core.errors import InputError
 from rbmjax.core.stream import host_generator
@@ -58,7 +58,7 @@ class LocalStarts:
                 @ (self._rows[:, x] != colour).T.astype(np.float32)
                 for colour in range(self._model.units.num_colours)
             )
-        return convolve1d(counts, _NEARNESS, 0, mode="constant")
+        return scipy.ndimage.convolve1d(counts, _NEARNESS, 0, mode="constant")
 
     def _mosaic(self, rng: np.random.Generator, costs: np.ndarray) -> np.ndarray:
         """Each block from the nearest row. Near ties are broken alike in all blocks."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy
 from jax import Array
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from rbmjax.analysis.equilibrium.ladder import bottom_log_z, check_ladder, make_path, place_levels
@@ -217,7 +217,7 @@ def _bennett(info: tempering.Info) -> tuple[float, float]:
 
     def between(lower: np.ndarray, upper: np.ndarray) -> float:
         reach = max(np.abs(lower).max(), np.abs(upper).max()) + 50
-        return brentq(
+        return scipy.optimize.brentq(
             lambda f: expit(f - lower).sum() - expit(upper - f).sum(), -reach, reach, maxiter=1000
         )
 

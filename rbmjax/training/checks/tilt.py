@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import jax
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import logsumexp, softmax
 
 from rbmjax.core.blocks import blocks
@@ -84,7 +84,7 @@ def _most_likely(
         value = logsumexp(tilted) + tilt @ pull / 2 + _EMPHASIS * labels
         return value, mean + pull + _EMPHASIS * slope
 
-    return minimize(cost, np.zeros(len(prior)), jac=True, method="BFGS").x
+    return scipy.optimize.minimize(cost, np.zeros(len(prior)), jac=True, method="BFGS").x
 
 
 def _units(model: RBM, visible: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import lsq_linear
+import scipy
 from scipy.special import expit, logsumexp, softmax
 
 from rbmjax.analysis.equilibrium.mesh import Mesh, refine
@@ -114,7 +114,7 @@ def _ascend(
         while True:
             root = np.linalg.cholesky(curvature + (damping + prior) * np.eye(len(params)))
             target, bounds = np.linalg.solve(root, gradient), (lower - params, np.inf)
-            step = lsq_linear(root.T, target, bounds, method="bvls").x
+            step = scipy.optimize.lsq_linear(root.T, target, bounds, method="bvls").x
             if gradient @ step < 0.01 / len(points):
                 return mesh, params
             trial = np.maximum(params + step, lower)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy
 from scipy.special import log_softmax, softmax
 
 from rbmjax.analysis.equilibrium.annealing.passes import Ends, find_chances
@@ -98,7 +98,8 @@ def fit_log_means(design: np.ndarray, values: np.ndarray, trial: Trial) -> np.nd
         slope = -len(values) * softmax(residual) @ design / power
         return misfit + trial.penalty * x @ x / 2, slope + trial.penalty * x
 
-    return optimize.minimize(cost, trial.terms, (), "L-BFGS-B", True, options={"maxiter": 50}).x
+    options = {"maxiter": 50}
+    return scipy.optimize.minimize(cost, trial.terms, (), "L-BFGS-B", True, options=options).x
 
 
 def _cross_validate(design: np.ndarray, values: np.ndarray) -> Trial:

@@ -224,15 +224,21 @@ class Annealing:
     def _next_round(self) -> int:
         """Two blocks keep more cores busy, once the plan has little to learn from each."""
         is_even = self._rounds[-1].log_weights.var() < _SMALL_VARIANCE
-        return self._round * (2 if is_even or len(self._rounds) > _MOST_LESSONS else 1)
+        is_steady = is_even or len(self._rounds) > _MOST_LESSONS
+        return self._round * (2 if is_steady and self._chains_wanted() > self._round else 1)
 
     def _wants_more(self, spare: float) -> bool:
+        return self._chains_left(spare) > 0 and self._chains_wanted() > 0
+
+    def _chains_wanted(self) -> float:
+        """Further ones, with which a target would be met."""
         log_weights = np.concatenate([x.log_weights for x in self._rounds])
-        samples, wanted = effective_samples(log_weights), self._config.log_z_error
-        if wanted and samples >= 2 * FEWEST_SAMPLES and log_mean(log_weights)[1] <= wanted:
-            return False
-        noise = 0.5 / np.sqrt(samples)  # The standard error of a mass of one half.
-        return self._chains_left(spare) > 0 and noise > self._config.target_error
+        samples = effective_samples(log_weights)
+        factor = 0.25 / samples / self._config.target_error**2  # For a mass of one half.
+        if wanted := self._config.log_z_error:
+            for_log_z = max(2 * FEWEST_SAMPLES / samples, (log_mean(log_weights)[1] / wanted) ** 2)
+            factor = min(factor, for_log_z)
+        return (factor - 1) * len(log_weights)
 
     def _climb(self, num_steps: int, count: int) -> tuple[Ends, Trace]:
         with self._spending(num_steps, count):
