@@ -40,8 +40,9 @@ def sweep(
     parts = [slice(*x) for x in pairwise(np.linspace(0, len(shares), count + 1, dtype=int))]
     prepared = [layer.given(hidden, part) for part in parts]
     gain = held.response(units, layer, prepared[0], stiffness)
-    loop: Callable[..., tuple[Rows, Array]]
-    loop = colour_loop.visit_all if isinstance(units, Potts) else visit_all
+    loop: Callable[..., tuple[Rows, Array]] = visit_all
+    if isinstance(units, Potts):
+        loop = colour_loop.visit_all
     rows, visited = (list(gap), list(gap)), []
     for part_key, part, sites in zip(jax.random.split(key, count), parts, prepared, strict=True):
         noise = uniform(part_key, sites.values.shape, axis=0)
