@@ -5,6 +5,7 @@ If RBMJAX_BESIDE names the checkout of another version, that one takes turns wit
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from experiments.benchmarks.timing import record
 from experiments.harness import public_data
 
 _OF_ANSWERS = "reliable", "log_likelihood", "log_likelihood_error", "effective_samples", "noise"
-_PLANE = "--dims=2", "--target-error=0.013"
+_PLANE = "--dims=2", "--target-error=0.01"
 
 
 def clock(checkout: Path, folder: Path, *arguments: object) -> dict:
@@ -32,6 +33,13 @@ def clock(checkout: Path, folder: Path, *arguments: object) -> dict:
     *said, split = done.stdout.splitlines()
     answer = json.loads(said[-1]) if "--json" in arguments else {}
     return json.loads(split) | {name: answer[name] for name in _OF_ANSWERS if name in answer}
+
+
+def _of_page(path: Path) -> dict:
+    """A report gives its verdict, and the error of its profile, only in words."""
+    page = path.read_text()
+    (error,) = re.findall(r"standard error ([\d.]+) of the mass", page)
+    return {"reliable": "not reliable.</b>" not in page, "noise": float(error)}
 
 
 def measure(rounds: int) -> None:
@@ -57,4 +65,5 @@ def measure(rounds: int) -> None:
                 shutil.rmtree(folder / "rbmjax", ignore_errors=True)
                 for cache in "cold", "warm":
                     found = clock(checkout, folder, job, *arguments)
+                    found |= _of_page(folder / "run/report.html") if job == "report" else {}
                     record("jobs", job=job, version=version, cache=cache, **found)

@@ -1,6 +1,7 @@
 """Carry a run to its end: train, log, keep and check, and stop in good order when asked to."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from threading import Event
 
 from rbmjax.core.devices import gather
@@ -65,7 +66,8 @@ def _chunks(trainer: Trainer, state: TrainState, keeper: Keeper) -> Iterator[Chu
 
     if not journal.is_validating:
         trainer.release()
-    chunks = trainer.chunks(state, budget, donate=True, revise=revise)
+    train = partial(trainer.chunks, plan=budget, donate=True, revise=revise, speed=budget.speed)
+    chunks = train(state)
     while (chunk := next(chunks, None)) is not None:
         keeper.keep_model(chunk)
         journal.note(chunk, budget.seconds)
@@ -76,7 +78,7 @@ def _chunks(trainer: Trainer, state: TrainState, keeper: Keeper) -> Iterator[Chu
             key, age = gather((chunk.state.key, chunk.state.age))
             state = trainer.init(key, run.model(best_age, compact=True))._replace(age=age)
             chunk = chunk._replace(state=state)
-            chunks = trainer.chunks(state, budget, donate=True, revise=revise)
+            chunks = train(state)
         if journal.is_validating and budget.plan.phase(chunk.age) != "learning":
             journal.is_validating = False
             trainer.release()

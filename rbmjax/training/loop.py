@@ -24,7 +24,8 @@ from rbmjax.training.plan import Plan, next_kept_age
 from rbmjax.training.update import Metrics, TrainingSet, TrainState, Update, make_update
 
 REVISE_EVERY = 100
-_CHUNK_LENGTHS = 20, 50, 100  # Each divides `REVISE_EVERY`.
+_CHUNK_LENGTHS = 1, 2, 5, 10, 20, 50, 100  # Each divides `REVISE_EVERY`.
+_CHUNK_SECONDS, _YOUNG_CHUNK = 0.5, 20
 
 
 class Chunk(NamedTuple):
@@ -114,19 +115,21 @@ class Trainer:
         plan: Plan | Callable[[int], Plan],
         donate: bool = False,
         revise: Callable[[TrainState], TrainState] | None = None,
+        speed: Callable[[], float | None] = lambda: None,
     ) -> Iterator[Chunk]:
         """Train to the end of the plan. A function of the age may revise it before each chunk.
 
         Chunks end at every log-spaced age. Going on from any yielded state gives the same bits.
         With `donate`, each chunk takes over the buffers of the last, whose state is then void.
         `revise` stands in for the method of that name, for a caller who times or skips revisions.
+        Once `speed` gives the updates per second, chunks are sized by their time.
         """
         age, is_own = int(state.age), False
         while age < (current := plan(age) if callable(plan) else plan).num_updates:
             if self.is_due_for_revision(age):
                 revised = (revise or self.revise)(state)
                 state, is_own = revised, is_own and revised is state
-            age = chunk_end(age, current)
+            age = chunk_end(age, current, speed())
             with on_mesh(self.mesh):
                 state = state if is_own else _place(state)
                 state, metrics = self._advance(state, self._placed_data(), current, age)
@@ -174,13 +177,18 @@ class Trainer:
         return _lay_out(state), replicate(metrics)
 
 
-def chunk_end(age: int, plan: Plan) -> int:
-    """Chunks grow with the age, so that quick updates seldom wait for the host.
+def chunk_end(age: int, plan: Plan, speed: float | None = None) -> int:
+    """Quick updates should seldom wait for the host, and slow ones not keep it from its clock.
+
+    Without a `speed`, in updates per second, chunks grow with the age.
 
     >>> [chunk_end(age, Plan(10**6, 0)) - age for age in (200, 6000, 20_000)]
     [20, 50, 100]
+    >>> [chunk_end(200, Plan(10**6, 0), speed) - 200 for speed in (0.1, 12.0, 60.0)]
+    [1, 5, 20]
     """
-    length = max((x for x in _CHUNK_LENGTHS if 100 * x <= age), default=_CHUNK_LENGTHS[0])
+    most = max(age // 100, _YOUNG_CHUNK) if speed is None else max(speed * _CHUNK_SECONDS, 1)
+    length = max(x for x in _CHUNK_LENGTHS if x <= most)
     return min(age - age % length + length, next_kept_age(age), plan.num_updates)
 
 

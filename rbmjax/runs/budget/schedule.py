@@ -74,6 +74,10 @@ class Budget:
     def was_extended(self) -> bool:
         return self._since > 0
 
+    def speed(self) -> float | None:
+        """Updates per second, once that is known. A run of updates never knows it."""
+        return self._speed
+
     def record(self) -> dict[str, Any]:
         """What a checkpoint stores for `resume`."""
         return {

@@ -62,7 +62,7 @@ class Machine:
         monkeypatch.setattr(reserve, "time", SimpleNamespace(time=lambda: self.now))
         budget, age, warnings = Budget(TrainConfig(minutes=minutes), lambda: self.now, True), 0, []
         while age < (plan := budget(age)).num_updates:
-            before, age = age, chunk_end(age, plan)
+            before, age = age, chunk_end(age, plan, budget.speed())
             self.work("updates", (age - before) * self.update)
             due = ["likelihoods", "probes"] * (age == next_kept_age(before) and age >= 10)
             for chore in due + ["revisions", "checkpoints"] * (age % 100 == 0):
@@ -158,6 +158,13 @@ def test_a_real_run_thins_its_probes_but_probes_and_checks_its_last_model(rows, 
     assert probed[-1] and 2 <= probed.sum() <= 4
     assert run.log["seconds_beside_updates"]["probes"] == pytest.approx(probed.sum())
     assert "too few to learn" in capsys.readouterr().err
+
+
+def test_a_timed_run_sizes_its_chunks_by_the_clock(rows, ticking, monkeypatch):
+    ages = []
+    monkeypatch.setattr(Keeper, "checkpoint", lambda _, chunk, __: ages.append(chunk.age))
+    rbmjax.train(rows, minutes=0.6, clock=ticking, check=False, mixing=False, **SIZES)
+    assert 1 < np.diff(ages[len(ages) // 2 :]).max() <= 5  # Half a second.
 
 
 def test_the_minutes_of_the_command_count_from_its_start(rows, ticking, tmp_path, monkeypatch):
