@@ -63,7 +63,7 @@ def sketch_states(
 ) -> list[ProductMixture]:
     """A mixture of `num_clusters` whole rows, after any products that fit unseen `states` better.
 
-    `num_components` bounds the size of a product.
+    `num_components` bounds the size of a product. With 1, none is looked for.
     """
     seen_key, lag_key, later_key = jax.random.split(key, 3)
     seen = observe(seen_key, model, states)

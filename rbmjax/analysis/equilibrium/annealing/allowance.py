@@ -13,7 +13,7 @@ class Allowance:
     """With a `timer`, the `sweeps` are only a first guess, and the measured speed corrects it."""
 
     def __init__(self, sweeps: float, timer: Timer | None = None) -> None:
-        self.sweeps, self.is_timed = sweeps, timer is not None
+        self.sweeps, self.spent, self.is_timed = sweeps, 0.0, timer is not None
         self._timer, self._most = timer, _LUCKIEST * sweeps
         self._compiled: set[Hashable] = set()
         self._price: float | None = None
@@ -29,7 +29,7 @@ class Allowance:
         before = self._timer() if self._timer else 0.0
         yield
         self.sweeps -= sweeps
-        self._most -= sweeps
+        self.spent += sweeps
         if self._timer is None:
             return
         left = self._timer()
@@ -38,6 +38,6 @@ class Allowance:
             self._price = price
         self._compiled.add(program)
         if self._price is not None:
-            self.sweeps = min(left / self._price, self._most)
+            self.sweeps = min(left / self._price, self._most - self.spent)
         elif left <= 0:
             self.sweeps = 0

@@ -3,6 +3,7 @@
 import math
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 
 import jax
 import numpy as np
@@ -40,8 +41,9 @@ _LONG = 400  # Steps, from which a quarter of a block runs at a time.
 _FEWEST_CHAINS = 1024  # That longer steps must leave room for.
 _GOOD_VARIANCE = 1.0  # Of the log-weights. Below it, more chains beat more steps.
 _SMALL_VARIANCE = 0.5  # Below it, a better route or mixture is not worth looking for.
+_FAIR_VARIANCE = 1.5  # Below it, the route has little left to learn.
 _HURRIED = 20.0  # Seconds, of which trying and compiling products would take half.
-_BEARABLE_VARIANCE = 3.0  # Of a plain mixture, which is then kept without trying them.
+_BEARABLE_VARIANCE = 6.0  # Of a plain mixture, which is then kept without trying them.
 _GOOD_YIELD = 0.75  # Effective samples for each chain. A lesson from such chains can only do harm.
 _EVEN_VARIANCE, _FEWEST_STEPS = 0.15, 36  # Below the former, the steps are cut.
 _CLEARLY, _CLEAR_LEAD = 0.7, 0.5  # A ratio of variances, and nats.
@@ -83,12 +85,13 @@ class Annealing:
             [find_modes(self._next(), model, rows) for _ in range(searches)]
         )
         count = config.num_components  # A quarter are kept for modes that the first sketch misses.
-        self._sketches = sketch_states(self._next(), model, self._modes, count - count // 4, count)
-        self._plan = Plan(self._sketches[0], Route.straight(model))
+        self._sketch = partial(sketch_states, self._next(), model, self._modes, count - count // 4)
+        self._plan: Plan  # From the first pilot on.
         self._num_steps = min(config.num_steps or _PILOT_STEPS, _PILOT_STEPS)
         self._rounds: list[Ends] = []
         self._share = 1.0  # Of the sweeps that are left, for the run at hand.
         self._is_sorted = False  # The modes, for this model.
+        self._is_learnt = False  # The plan, as far as the last lesson tells.
 
     def tune(self, share: float = 1.0) -> None:
         """Run the pilots, and choose the steps for a run with this `share` of what they leave."""
@@ -109,13 +112,18 @@ class Annealing:
         The plan goes on learning, from earlier chains only, which adds no bias.
         """
         self._share, rounds = share, self._rounds
-        spare = (1 - share) * (self._left.sweeps - self._closing(self._num_steps) * self._num_steps)
-        while not rounds or self._wants_more(spare):
-            count = min(self._next_round(), self._chains_left(spare)) if rounds else self._round
+        aside = self._left.spent + self._closing(self._num_steps) * self._num_steps
+
+        def spare() -> float:
+            """A clock may revise the sweeps that are left."""
+            return (1 - share) * (self._left.sweeps + self._left.spent - aside)
+
+        while not rounds or self._wants_more(spare()):
+            count = min(self._next_round(), self._chains_left(spare())) if rounds else self._round
             ends, trace = self._climb(self._num_steps, count)
             rounds.append(ends)
             is_poor = effective_samples(ends.log_weights) < _GOOD_YIELD * count
-            if is_poor and len(rounds) <= _MOST_LESSONS and self._wants_more(spare):
+            if is_poor and len(rounds) <= _MOST_LESSONS and self._wants_more(spare()):
                 balance = self._learn(ends, trace, 1 / (1 + len(rounds) / 3))
                 longer = self._steps_for(balance, self._num_steps)
                 if len(rounds) == 1 and longer > 2 * self._num_steps and self._can_afford(longer):
@@ -159,13 +167,13 @@ class Annealing:
 
     def _choose_sketch(self, num_steps: int) -> tuple[Ends, Balance]:
         """Make the plan that of the best pilot. A cheap sketch may try again, with more steps."""
-        if len(self._sketches) > 1 and self._left.seconds < _HURRIED:
-            self._plan = Plan(self._sketches[-1], Route.straight(self._model))
+        if self._left.seconds < _HURRIED:
+            self._plan = Plan(self._sketch(1)[0], Route.straight(self._model))
             ends, balance = self._pilot(num_steps)
             if balance.remaining * num_steps < _BEARABLE_VARIANCE * _PILOT_STEPS:
                 return ends, balance
         best: tuple[Plan, Ends, Balance] | None = None
-        for sketch in self._sketches:
+        for sketch in self._sketch(self._config.num_components):
             self._plan = Plan(sketch, Route.straight(self._model))
             ends, balance = self._pilot(num_steps)
             wins = best is None or _is_clearly_better(balance, best[2])
@@ -224,7 +232,7 @@ class Annealing:
     def _next_round(self) -> int:
         """Two blocks keep more cores busy, once the plan has little to learn from each."""
         is_even = self._rounds[-1].log_weights.var() < _SMALL_VARIANCE
-        is_steady = is_even or len(self._rounds) > _MOST_LESSONS
+        is_steady = is_even or self._is_learnt or len(self._rounds) > _MOST_LESSONS
         return self._round * (2 if is_steady and self._chains_wanted() > self._round else 1)
 
     def _wants_more(self, spare: float) -> bool:
@@ -264,6 +272,7 @@ class Annealing:
         if balance.remaining > _SMALL_VARIANCE:
             route = route.learn(trace, gain)
         self._plan = Plan(balance.apply(mixture, gain), route)
+        self._is_learnt = balance.explained < _SMALL_VARIANCE and balance.remaining < _FAIR_VARIANCE
         return balance
 
     def _sort_modes(self) -> np.ndarray:
