@@ -21,9 +21,9 @@ def test_the_time_of_compilation_is_not_taken_for_the_speed():
         assert allowance.sweeps == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("guess", [0.3, 5.0])
-def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, monkeypatch, guess):
-    """A sweep takes a second."""
+@pytest.fixture
+def clock(monkeypatch):
+    """It counts the sweeps that are left."""
     clock, climb, descend = SimpleNamespace(left=1.5e6), procedure.climb, procedure.descend
 
     def timed_climb(key, model, plan, num_steps, count, size):
@@ -36,6 +36,12 @@ def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, monke
 
     monkeypatch.setattr(procedure, "climb", timed_climb)
     monkeypatch.setattr(procedure, "descend", timed_descend)
+    return clock
+
+
+@pytest.mark.parametrize("guess", [0.3, 5.0])
+def test_an_annealing_ends_with_its_timer_however_wrong_its_effort_is(key, clock, guess):
+    """A sweep takes a second."""
     model = two_modes()[0]
     config = AnnealingConfig(effort=guess * clock.left / BUDGET, target_error=1e-4)
     annealing = procedure.Annealing(key, model, None, config, lambda: clock.left)
@@ -53,3 +59,26 @@ def test_a_run_that_is_within_reach_of_a_verdict_goes_on(key, monkeypatch, effor
     monkeypatch.setattr(result, "effective_samples", thinned)
     found = anneal(key, two_modes()[0], config=AnnealingConfig(effort=effort))
     assert found.verdict.reliable == is_reliable and len(found.visible) < 5000
+
+
+def test_a_look_keeps_to_its_share_of_the_time_when_the_machine_gets_faster(key, clock):
+    config, start = AnnealingConfig(effort=0.3, target_error=1e-4), clock.left
+
+    def timer():
+        """A sweep takes a second at first, and later a quarter of that."""
+        spent = start - clock.left
+        return 0.6e6 - spent + 0.75 * max(spent - 0.2e6, 0)
+
+    annealing = procedure.Annealing(key, two_modes()[0], None, config, timer)
+    annealing.tune(0.5)
+    before = timer()
+    annealing.look(0.5)
+    assert 0.3 < timer() / before < 0.6
+
+
+def test_a_hurried_annealing_looks_for_no_products(key, monkeypatch):
+    sizes, sketch = [], procedure.sketch_states
+    monkeypatch.setattr(procedure, "sketch_states", lambda *x: sizes.append(x[-1]) or sketch(*x))
+    for timer in (lambda: 10.0, None):
+        procedure.Annealing(key, two_modes()[0], None, AnnealingConfig(), timer).tune()
+    assert sizes == [1, 32]
