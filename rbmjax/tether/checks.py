@@ -56,7 +56,8 @@ def examine(windows: Windows, measurement: Measurement, inside: np.ndarray) -> E
     coarse, kept = every_second(windows)
     grid = 1.0
     if inside[kept].any():
-        change = Fit(coarse).solve(force[:, kept], slope[:, kept])[0] - solved[:, kept]
+        # The blended slopes are weighed for the finer spacing only.
+        change = Fit(coarse).solve(force[:, kept], measured[:, kept])[0] - solved[:, kept]
         by_chance = 2 * _typical_error(log_probability[kept], scatter(change))
         grid = float(np.maximum(misplaced_mass(log_probability[kept], change[0]) - by_chance, 0))
 
