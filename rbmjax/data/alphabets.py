@@ -7,6 +7,7 @@ import numpy as np
 from rbmjax.core.errors import InputError
 from rbmjax.data.formats.format import Matrix
 from rbmjax.data.formats.records import Records, Unknown
+from rbmjax.model.states import are_among
 
 __all__ = ["ALPHABETS", "Unknown", "decode", "encode", "letters_of"]
 
@@ -72,7 +73,7 @@ def decode(visible: np.ndarray, alphabet: str) -> list[str]:
     ['A-U']
     """
     codes = np.frombuffer(letters_of(alphabet).encode(), np.uint8)
-    if np.ndim(visible) != 2 or not np.isin(visible, np.arange(len(codes))).all():
+    if np.ndim(visible) != 2 or not are_among(visible, 0, len(codes) - 1).all():
         raise InputError(f"sequences of {alphabet} are rows of integers below {len(codes)}")
     return [row.tobytes().decode() for row in codes[np.asarray(visible, int)]]
 

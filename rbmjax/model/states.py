@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rbmjax.core.errors import InputError
 from rbmjax.model import RBM
@@ -32,12 +33,13 @@ def check_states(model: RBM, data: np.ndarray) -> None:
     if model.units.is_real:
         if not np.isfinite(data).all():
             raise InputError("the data must be finite numbers")
-    elif not are_among(np.asarray(data), 0, model.units.num_colours - 1).all():
+    elif not are_among(data, 0, model.units.num_colours - 1).all():
         raise InputError(f"the data must be integers from 0 to {model.units.num_colours - 1}")
 
 
-def are_among(values: np.ndarray, lowest: int, highest: int) -> np.ndarray:
-    """Which are whole numbers in this range. `np.isin` would take thirty times as long on bytes."""
+def are_among(values: ArrayLike, lowest: int, highest: int) -> np.ndarray:
+    """Which are whole numbers in this range. On integers, comparing is far quicker than `isin`."""
+    values = np.asarray(values)
     if values.dtype.kind not in "biu":
         return np.isin(values, np.arange(lowest, highest + 1))
     return (lowest <= values) & (values <= highest)

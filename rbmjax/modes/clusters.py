@@ -102,7 +102,7 @@ def partition(embedded: ArrayLike, count: int) -> Cells:
 
 def _k_means(points: np.ndarray, count: int, seeds: Iterable[int]) -> list[np.ndarray]:
     """The centres from each seed."""
-    count = min(count, len({row.tobytes() for row in points.round(3) + 0.0}))  # No minus zero.
+    count = min(count, len(np.unique(points.round(3), axis=0)))
     with warnings.catch_warnings(action="ignore"):  # Of empty cells, which are dropped.
         found = [kmeans2(points, count, minit="++", rng=seed) for seed in seeds]
     return [centers[np.unique(labels)] for centers, labels in found]

@@ -19,6 +19,7 @@ from jaxtyping import Float
 from rbmjax.core.devices import split
 from rbmjax.core.errors import InputError
 from rbmjax.core.stream import uniform
+from rbmjax.model.states import are_among
 from rbmjax.tether import Tether
 
 _PROBED = 32  # States.
@@ -77,7 +78,7 @@ class Metropolis:
         states = np.asarray(states)
         if states.shape[1:] != self.shape or len(states) == 0:
             raise InputError(f"the states are (count, *{self.shape}), not {states.shape}")
-        if not np.isin(states, np.arange(self.num_colours)).all():
+        if not are_among(states, 0, self.num_colours - 1).all():
             raise InputError(
                 f"the states must be integers from 0 to {self.num_colours - 1}. "
                 "For spins, write 2 * x - 1 in the energy"

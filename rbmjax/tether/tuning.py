@@ -92,11 +92,10 @@ def better_grids(
 ) -> Iterator[Windows]:
     """Coarse grids that mend what the profile blames, best first. `points` are the typical m."""
     windows, checks, directions = profile.ensemble.windows, profile.checks, profile.directions
-    # On a sharp ridge strong hidden units stop flipping, and the force jumps between windows.
     # While the noise is large, it alone may fail the check of the grid.
-    is_coarse = checks.grid > verdict.TOLERANCE + checks.noise * (
-        checks.noise > verdict.TOLERANCE / 2
-    )
+    slack = checks.noise if checks.noise > verdict.TOLERANCE / 2 else 0
+    is_coarse = checks.grid > verdict.TOLERANCE + slack
+    # On a sharp ridge strong hidden units stop flipping, and the force jumps between windows.
     sharpest = 2 if is_coarse else min(3, (2.4 / checks.spacing) ** 2)
     if config.stiffness is None and profile.sharpness > sharpest:
         most = default_stiffness(directions, _STIFFEST)

@@ -77,8 +77,9 @@ class Trainer:
     ) -> None:
         require_positive(batch_size=batch_size)
         weights = weights_without(sample_weights, len(data), held_out)
-        nobody = None if held_out is None else np.zeros(len(data), bool)
-        self._all_weights = weights_without(sample_weights, len(data), nobody)
+        self._all_weights = weights
+        if held_out is not None:  # For `release`.
+            self._all_weights = weights_without(sample_weights, len(data), np.zeros_like(held_out))
         self.estimator, self.optimizer, self._averaging = estimator, optimizer, averaging
         debias = debias and (weights is not None or len(data) > batch_size)
         self.update = make_update(estimator, optimizer, batch_size, centered, averaging, debias)

@@ -13,6 +13,7 @@ from rbmjax.analysis.quality.genetics import GENETIC_SCORES, Genetics, Genome
 from rbmjax.analysis.quality.privacy import Copies, warnings_of
 from rbmjax.core.errors import InputError, require_positive
 from rbmjax.model import RBM, Units
+from rbmjax.model.states import are_among
 from rbmjax.model.units import BINARY
 
 DEFAULT_SAMPLES = 2000
@@ -136,7 +137,7 @@ class Scorer:
                 f"and has the shape {np.shape(rows)}"
             )
         chosen = np.asarray(rows)[np.random.default_rng(0).permutation(len(rows))[:count]]
-        if not np.isin(chosen, np.arange(self._units.num_colours)).all():
+        if not are_among(chosen, 0, self._units.num_colours - 1).all():
             raise InputError(
                 f"a set to score holds integers from 0 to {self._units.num_colours - 1}"
             )

@@ -10,6 +10,7 @@ from rbmjax.core.errors import InputError
 from rbmjax.data.formats import npy
 from rbmjax.data.formats.format import DataFile, Format, Matrix
 from rbmjax.data.formats.limits import MOST_BYTES, allowance, require_within
+from rbmjax.model.states import are_among
 
 
 def from_sparse(matrix: Any) -> Matrix:
@@ -18,7 +19,7 @@ def from_sparse(matrix: Any) -> Matrix:
     require_within(math.prod(matrix.shape), limit)
     entries = matrix.tocoo(copy=True)
     entries.sum_duplicates()
-    if np.isin(entries.data, np.arange(256)).all():
+    if are_among(entries.data, 0, 255).all():
         entries = entries.astype(np.uint8)
     require_within(math.prod(matrix.shape) * entries.dtype.itemsize, limit)
     return Matrix(entries.toarray(), (f"sparse, with {entries.nnz:,} entries",))

@@ -75,7 +75,7 @@ def _split(sites: held.Sites, num_blocks: int) -> held.Sites:
 
 def _order(units: DiscreteUnits, sites: held.Sites, values: Array) -> Array:
     """The part of m that these sites would have with these values."""
-    return jnp.stack(sites.along(units.embed_columns(values, sites.bias.dtype))).sum(1)
+    return jnp.stack(sites._replace(values=values).own(units)).sum(1)
 
 
 def _tilted_mean(units: DiscreteUnits, sites: held.Sites, tilt: Array) -> list[Array]:
