@@ -53,12 +53,10 @@ def sweep(
     sites = sites._replace(values=visited.reshape(-1, gap.shape[1])[: len(sites.values)])
 
     # Σ U (v − E[v | the rest]) has mean zero, and fluctuates as −(1 + αs²) r.
-    means = held.conditional_mean(
-        units, sites, list(map(jnp.add, gap, sites.own(units))), stiffness
-    )
+    means = held.conditional_mean(units, sites, list(gap), stiffness)
     surprise = map(jnp.subtract, units.embed_columns(sites.values, gap.dtype), means)
     control = jnp.stack(compute_together(tuple(sites.along(list(surprise))))).sum(1)
-    gain = held.response(units, layer, sites, stiffness)
+    gain = held.response_from(units, layer, sites, stiffness)
     return held.Swept(sites.values, gap, gap + control / (1 + gain))
 
 

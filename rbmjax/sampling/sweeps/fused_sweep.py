@@ -29,7 +29,10 @@ def sweep(
 ) -> held.Swept:
     """The law and the force are those of `site_sweep.sweep`."""
     sites, count = layer.given(hidden), gap.shape[1]
-    gain, squares = held.response(units, layer, sites, stiffness), held.squares(layer.directions)
+    gain, squares = (
+        held.response_from(units, layer, sites, stiffness),
+        held.squares(layer.directions),
+    )
     noise = uniform(key, sites.values.shape, axis=0)
 
     def padded(array: Array) -> Array:

@@ -71,7 +71,14 @@ class Swept(NamedTuple):
 def conditional_mean(
     units: DiscreteUnits, sites: Sites, gap: Sequence[Array], stiffness: Array
 ) -> list[Array]:
-    """The mean of each site given h and all other sites, which leave this `gap` without it.
+    """The mean of each site given h and all other sites."""
+    return mean_if_taken_out(units, sites, list(map(jnp.add, gap, sites.own(units))), stiffness)
+
+
+def mean_if_taken_out(
+    units: DiscreteUnits, sites: Sites, gap: Sequence[Array], stiffness: Array
+) -> list[Array]:
+    """`conditional_mean`, from the `gap` that the others leave without the site.
 
     The tether's field on it is Σ α U (gap − U/2).
     """
@@ -83,7 +90,12 @@ def conditional_mean(
     return units.mean_columns(fields)
 
 
-def response(units: DiscreteUnits, layer: Layer, first: Sites, stiffness: Array) -> Array:
+def response(units: DiscreteUnits, layer: Layer, hidden: Array | None, stiffness: Array) -> Array:
+    """`response_from`, for a caller who has computed no fields yet."""
+    return response_from(units, layer, layer.given(hidden, slice(_PROBED)), stiffness)
+
+
+def response_from(units: DiscreteUnits, layer: Layer, first: Sites, stiffness: Array) -> Array:
     """About αs², where s² is the variance of the untethered m given h: (dims, chains).
 
     Σ U E[v | the rest] moves with the gap as αs² r. It scales a term of zero mean, so an error in

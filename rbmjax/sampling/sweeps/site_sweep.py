@@ -39,7 +39,7 @@ def sweep(
     count = np.clip(layer.values.size // PART_SIZE, 1, min(_MOST_PARTS, len(shares)))
     parts = [slice(*x) for x in pairwise(np.linspace(0, len(shares), count + 1, dtype=int))]
     prepared = [layer.given(hidden, part) for part in parts]
-    gain = held.response(units, layer, prepared[0], stiffness)
+    gain = held.response_from(units, layer, prepared[0], stiffness)
     loop: Callable[..., tuple[Rows, Array]] = visit_all
     if isinstance(units, Potts):
         loop = colour_loop.visit_all
@@ -91,7 +91,7 @@ def redraw(
 
     The `pulls` are its shares of g.
     """
-    means = held.conditional_mean(units, site, rows[0], stiffness)
+    means = held.mean_if_taken_out(units, site, rows[0], stiffness)
     new = units.choose(uniforms, means)
     after, gaps, tallies = site._replace(values=new).own(units), [], []
     for k, (without, tally, due) in enumerate(zip(*rows, site.along(means), strict=True)):
